@@ -123,6 +123,14 @@ int sampler_check(struct sampler *s, int64_t bytes, int64_t checks, struct sampl
     return result;
 }
 
+/* A member is done with a call while some of its data is still in buffers, so over a pair's few
+ * calls one of the two can read faster than the link is. */
+static bool goes_by_slower_member(const struct sampler *s)
+{
+    return s->sweep->ends_only && s->group->members == 2 &&
+           !collective_is_copy(s->sweep->collective);
+}
+
 static int estimate(struct sampler *s, struct sample *sample, struct error *err)
 {
     const struct sweep *sweep = s->sweep;
@@ -149,8 +157,8 @@ static int estimate(struct sampler *s, struct sample *sample, struct error *err)
     sample->calls = tally.calls;
     sample->blocks = (int64_t)tally.blocks;
     sample->spread_percent = tally_spread_percent(&tally);
-    sample->call_s = stats_median(own_s, tally.blocks);
     s->last_call_s = tally_median_s(&tally);
+    sample->call_s = goes_by_slower_member(s) ? s->last_call_s : stats_median(own_s, tally.blocks);
     return 0;
 }
 

@@ -271,6 +271,39 @@ static void blocks_that_a_slow_start_made_short_do_not_count(struct tap *t)
     CHECK_INT(t, link->samples[0].blocks, 2);
 }
 
+/* The other member's blocks take a quarter longer. */
+static int exchange_with_laggard(void *context, const struct offer *offer, struct reply *reply,
+                                 struct error *err)
+{
+    (void)context, (void)err;
+    *reply = (struct reply){offer->value > 0 ? 1.25 * offer->value : offer->value, "", "", ""};
+    return 0;
+}
+
+static void a_pair_is_as_slow_as_its_slower_member(struct tap *t)
+{
+    static const struct {
+        enum sweep_shape shape;
+        size_t members;
+        double factor;
+    } cases[] = {{SHAPE_ENDS, 2, 1.25}, {SHAPE_ENDS, 3, 1}, {SHAPE_CURVE, 2, 1}};
+    struct policy policy;
+    policy_init(&policy);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct link *link = new_link(t, 0, 0.125);
+        struct task task = {0};
+        level_add_sweep(&t->pool, &task, &policy, COLLECTIVE_SENDRECV, cases[i].shape, 16 * MIB);
+        /* Any wrong data, which a made-up peer brings, does not touch the timing. */
+        const struct group group = {0, cases[i].members, exchange_with_laggard, NULL};
+        CHECK_INT(t,
+                  sweep_run(&link->engine, &group, task.sweeps.at, 1,
+                            &(struct sample_sink){take, link, NULL}, NULL),
+                  0);
+        CHECK_NEAR(t, last_sample(link)->call_s * 0.125e9 / (double)last_bytes(link),
+                   cases[i].factor, 1e-9);
+    }
+}
+
 static int bench(struct link *link, const struct sweep *sweep)
 {
     return bench_run(&link->engine, &(struct group){0, 1, exchange, NULL}, sweep, 1,
@@ -346,6 +379,7 @@ int main(void)
         TEST(a_path_far_slower_than_the_last_gets_no_huge_call),
         TEST(sampling_goes_on_only_while_it_is_noisy),
         TEST(blocks_that_a_slow_start_made_short_do_not_count),
+        TEST(a_pair_is_as_slow_as_its_slower_member),
         TEST(a_bench_steps_through_its_sizes_in_both_places),
         TEST(no_size_passes_the_room),
         TEST(one_wrong_element_is_counted_at_its_size),

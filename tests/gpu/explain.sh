@@ -68,6 +68,12 @@ verdict() {
     for name in middle last; do
         verdict $name "n2 is named, and no other" '[.findings[]
             | select(.check == "node.rank-behind" and .severity != "info") | .nodes] == [["n2"]]'
+        verdict $name "NCCL's logs and the watchdog's lines are one job" \
+            '[.jobs[] | [[.hosts[].name], .watches != []]] == [[["n1", "n2", "n3"], true]]'
+        # The bed has only sockets, which is so on every node.
+        verdict $name "nothing else is blamed for the hang" '[.findings[]
+            | select(.severity != "info" and .check != "net.socket-fallback") | .nodes]
+            | unique == [["n2"]]'
     done
     verdict node "both files are read, and nothing fails" '(.nodes[0].gpus | length) > 0
         and all(.inputs[]; .formats != []) and all(.findings[]; .severity != "fail")'

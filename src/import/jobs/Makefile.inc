@@ -11,6 +11,7 @@ libgpuaudit_a_SOURCES += \
 	src/import/jobs/log_members.c \
 	src/import/jobs/log_publish.c \
 	src/import/jobs/log_store.c \
+	src/import/jobs/log_strays.c \
 	src/import/jobs/log_torch.c \
 	src/import/jobs/log_warnings.c \
 	src/import/jobs/readers.def \

@@ -52,6 +52,7 @@ struct log_process {
     int64_t closing_line;        /* the last that shows it finishing in good order */
     struct log_message *message; /* its latest */
     int64_t messages;
+    struct log_member *members;
     bool has_calls;
     bool waits; /* for another rank, so that its being late elsewhere is no fault of its own */
 };
@@ -77,6 +78,7 @@ struct log_call {
 /* One rank of a communicator. */
 struct log_member {
     struct log_member *next;
+    struct log_member *sibling; /* the next of its process */
     struct log_communicator *communicator;
     struct log_process *process;
     int64_t rank; /* UNKNOWN where only its calls are logged */
@@ -149,6 +151,9 @@ enum salt {
     SALT_JOB_RANK,
     SALT_ADDRESS,
     SALT_FOLDER,
+    SALT_SIDE,
+    SALT_SIDE_RANK,
+    SALT_SIDE_MESSAGE,
 };
 
 /* log_store.c. Memory has a limit: past it these give NULL, false or "", with a remark. */
@@ -175,6 +180,7 @@ bool log_take_call(struct log *log, struct log_process *process, int64_t device,
                    bool last);
 /* Counting from 1; NULL if it was not made, or is forgotten. */
 const struct log_call *log_call_at(const struct log_member *member, int64_t position);
+const char *log_call_name(const struct log_call *call);
 const char *log_say_call(struct pool *pool, const struct log_call *call);
 
 /* log_warnings.c */
@@ -185,6 +191,9 @@ enum logged_kind log_settle_kind(const struct log_message *own);
 bool log_take_watchdog(struct log *log, const char *text);
 void log_join_watches(struct log *log);
 void log_find_torch_lags(struct log *log, struct log_file *leader);
+
+/* log_strays.c: joins output with only the watchdog's lines to the job that it plainly is of. */
+void log_join_strays(struct log *log);
 
 /* log_lags.c */
 void log_find_lags(struct log *log);

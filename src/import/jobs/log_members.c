@@ -62,6 +62,8 @@ static bool enrol(struct log *log, struct log_member *member, uint64_t key, int6
     member->next = own->members;
     own->members = member;
     own->seen++;
+    member->sibling = member->process->members;
+    member->process->members = member;
     return true;
 }
 
@@ -222,6 +224,11 @@ bool log_take_call(struct log *log, struct log_process *process, int64_t device,
                                    .name = (uint8_t)collective,
                                    .type = (uint8_t)MIN_OF(call.type, UINT8_MAX)});
     return true;
+}
+
+const char *log_call_name(const struct log_call *call)
+{
+    return collectives[call->name];
 }
 
 const char *log_say_call(struct pool *pool, const struct log_call *call)

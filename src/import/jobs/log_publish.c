@@ -238,6 +238,7 @@ void log_publish(struct log *log)
 {
     const struct run *run = import_run(log->import);
     log_join_watches(log);
+    log_join_strays(log);
     for (struct log_file *file = log->files; file; file = file->next) {
         struct log_file *leader = log_leader(file);
         if (file->garbled_line && !file->full && file->job.calls.count)

@@ -135,6 +135,13 @@ struct party {
     size_t count;
 };
 
+static const char *say_work(struct pool *pool, const struct logged_watch *watch)
+{
+    return watch->elements < 0
+               ? watch->operation
+               : pool_printf(pool, "%s of %" PRId64, watch->operation, watch->elements);
+}
+
 static void name(const struct party *party, int64_t rank, const struct logged_watch *model,
                  struct logged_lag draft)
 {
@@ -151,7 +158,7 @@ static void name(const struct party *party, int64_t rank, const struct logged_wa
     lag->group = *model->group ? pool_printf(&log->pool, "process group %s", model->group)
                                : "a process group";
     lag->position = model->sequence;
-    lag->operation = model->operation;
+    lag->operation = draft.kind == LAG_DIFFERS ? say_work(&log->pool, model) : model->operation;
 }
 
 /* Only some collectives must have one size on all ranks. */
@@ -237,11 +244,7 @@ static void judge_party(const struct party *party)
             name(party, watch->rank, model,
                  (struct logged_lag){.kind = LAG_DIFFERS,
                                      .proof = whole ? LAG_SURE : LAG_LIKELY,
-                                     .own_operation =
-                                         watch->elements < 0
-                                             ? watch->operation
-                                             : pool_printf(pool, "%s of %" PRId64, watch->operation,
-                                                           watch->elements),
+                                     .own_operation = say_work(pool, watch),
                                      .others = alike,
                                      .evidence = "it timed out in work of the same number"});
     }

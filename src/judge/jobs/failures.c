@@ -2,6 +2,7 @@
 #include "judge/jobs/jobs.h"
 
 #include "model/words.h"
+#include "util/hostlist.h"
 #include "util/str.h"
 
 #include <inttypes.h>
@@ -89,12 +90,29 @@ static const char *say_peer(struct pool *pool, const struct logged_message *mess
                    : "a peer";
 }
 
+/* A broken link can leave a rank behind, but cannot make it call something else. */
+static bool calls_differ(const struct logged_job *job)
+{
+    LIST_EACH (const struct logged_lag, lag, &job->lags)
+        if (lag->proof == LAG_SURE && (lag->kind == LAG_SKIPPED || lag->kind == LAG_DIFFERS))
+            return true;
+    return false;
+}
+
 static void report_links(struct judge *judge, const struct logged_job *job,
                          const struct complaints *c, const char *what)
 {
     struct pool *pool = judge->pool;
     const char *reporter = words_clip(pool, c->first->node, NAME_COLUMNS);
     struct draft draft = {.observed = c->quotes, .expected = FINISHES, .stage = STAGE_PAIRS};
+    if (calls_differ(job)) {
+        draft.summary = pool_printf(
+            pool, "%s, probably from ranks that gave up waiting for the one out of step", what);
+        draft.unsure = draft.milder = true;
+        draft.confidence = CONFIDENCE_LOW;
+        jobs_blame(judge, job, "", draft);
+        return;
+    }
     if (*c->hub) {
         draft.summary = pool_printf(pool, "%s between %s and several others", what,
                                     words_clip(pool, c->hub, NAME_COLUMNS));
@@ -182,7 +200,8 @@ void check_net_port_event(struct judge *judge)
 static bool is_explained(const struct logged_job *job)
 {
     return has_trouble(job, LOGGED_LOCAL) || has_trouble(job, LOGGED_COMPLETION) ||
-           has_trouble(job, LOGGED_CONNECT) || job->watches.count;
+           has_trouble(job, LOGGED_CONNECT) || job->watches.count ||
+           (jobs_lag(job, LAG_SURE) && !has_trouble(job, LOGGED_OTHER));
 }
 
 /* By another run of the node, or by the log lines within this one's table. */
@@ -204,28 +223,84 @@ bool jobs_is_failing_pair(const struct logged_job *job)
            !is_explained(job);
 }
 
-/* Sets *host to the host that the others lost, "" if only its address is known, or NULL. */
-static struct draft describe_failure(struct pool *pool, const struct logged_job *job,
+/* A message whose peer went first, or NULL. A rank that loses a peer goes too, and is lost by the
+ * next, so the first is the one that lost nobody. Through a host of several ranks the order cannot
+ * be followed. */
+static const struct logged_message *find_first_gone(struct pool *pool, const struct logged_job *job,
+                                                    const struct complaints *gone)
+{
+    struct strings losers = {0};
+    struct strings lost = {0};
+    LIST_EACH (const struct logged_message, message, &job->messages) {
+        if (message->kind != LOGGED_PEER_GONE || !*message->peer)
+            continue;
+        strings_add(pool, &losers, message->node);
+        strings_add(pool, &lost, peer_of(message));
+    }
+    hostlist_settle(&losers);
+    hostlist_settle(&lost);
+    const struct logged_message *found = NULL;
+    LIST_EACH (const struct logged_message, message, &job->messages) {
+        if (message->kind != LOGGED_PEER_GONE || !*message->peer ||
+            hostlist_among(&losers, peer_of(message)))
+            continue;
+        if (found && !str_equal(peer_of(found), peer_of(message)))
+            return NULL;
+        found = found ? found : message;
+    }
+    if (!found)
+        return gone->first && *gone->first->peer &&
+                       (gone->other || str_equal(gone->hub, peer_of(gone->first)))
+                   ? gone->first
+                   : NULL;
+    LIST_EACH (const struct logged_host, host, &job->hosts)
+        if (host->ranks != 1 && hostlist_among(&losers, host->name) &&
+            hostlist_among(&lost, host->name))
+            return NULL;
+    return found;
+}
+
+/* Lines of a watchdog that could not be given to a job may be those of any. */
+static bool has_stray_watchdog(const struct run *run)
+{
+    LIST_EACH (const struct logged_job, job, &run->jobs)
+        if (!job->hosts.count && job->watches.count)
+            return true;
+    return false;
+}
+
+/* Whether the host may have gone only because it gave up waiting for another. */
+static bool may_have_waited(const struct logged_job *job, const char *host, bool strays)
+{
+    LIST_EACH (const struct logged_lag, lag, &job->lags)
+        if (lag->proof != LAG_OPEN && *host && str_equal(lag->node, host))
+            return false;
+    return jobs_lag(job, LAG_LIKELY) || (strays && job->source == JOB_OF_LOG);
+}
+
+/* Sets *host to the host that the others lost, "" if that is not to be named, or NULL. */
+static struct draft describe_failure(struct pool *pool, const struct logged_job *job, bool strays,
                                      const char **host)
 {
     const struct complaints other = gather(pool, job, LOGGED_OTHER);
     const struct complaints gone = gather(pool, job, LOGGED_PEER_GONE);
     const struct complaints *c = other.first ? &other : &gone;
-    const bool lost = !other.first && gone.first && *gone.first->peer &&
-                      (gone.other || str_equal(gone.hub, peer_of(gone.first)));
+    const struct logged_message *lost = other.first ? NULL : find_first_gone(pool, job, &gone);
+    const bool waited = may_have_waited(job, lost ? lost->peer_node : "", strays);
     const char *what = job->source == JOB_OF_TEST ? logged_job_test(pool, job) : "a job";
     const struct draft draft = {
-        .summary = lost ? pool_printf(pool, "a job lost its connections to %s, which went first",
-                                      say_peer(pool, gone.first))
+        .summary = lost ? pool_printf(pool, "a job lost its connections to %s, which %s",
+                                      say_peer(pool, lost),
+                                      waited ? "may only have given up waiting" : "went first")
                         : words_with_detail(
                               pool, pool_printf(pool, "%s failed", what),
                               c->first ? words_clip(pool, c->first->text, VALUE_COLUMNS) : ""),
         .observed = c->first ? c->quotes : NULL,
         .expected = FINISHES,
-        .confidence = lost ? CONFIDENCE_MEDIUM : CONFIDENCE_LOW,
+        .confidence = lost && !waited ? CONFIDENCE_MEDIUM : CONFIDENCE_LOW,
         /* Peers also go when a job is stopped on purpose. */
         .milder = job->source == JOB_OF_LOG && !other.first};
-    *host = lost ? gone.first->peer_node : NULL;
+    *host = waited ? "" : lost ? lost->peer_node : NULL;
     return draft;
 }
 
@@ -233,6 +308,7 @@ void jobs_failed(struct judge *judge)
 {
     struct like_jobs failed[2] = {0};
     const char *lost = NULL;
+    const bool strays = has_stray_watchdog(judge->run);
     LIST_EACH (const struct logged_job, job, &judge->run->jobs)
         if (job->outcome == JOB_FAILED && !is_explained(job) && !is_told(judge, job))
             jobs_add(judge->pool, &failed[job->source], job);
@@ -241,10 +317,10 @@ void jobs_failed(struct judge *judge)
         const bool crowded = source == JOB_OF_TEST && jobs.count >= JOBS_CROWD;
         if (crowded)
             jobs_blame_crowd(judge, jobs, "failed",
-                             describe_failure(judge->pool, jobs.at[0], &lost));
+                             describe_failure(judge->pool, jobs.at[0], strays, &lost));
         for (size_t i = 0; !crowded && i < jobs.count; i++) {
             const struct logged_job *job = jobs.at[i];
-            const struct draft draft = describe_failure(judge->pool, job, &lost);
+            const struct draft draft = describe_failure(judge->pool, job, strays, &lost);
             /* Naming all of a larger job's nodes would blame those that only waited. */
             if (lost || job->hosts.count > 2 || !job->hosts.count)
                 jobs_blame(judge, job, lost ? lost : "", draft);

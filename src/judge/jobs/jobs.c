@@ -74,8 +74,19 @@ bool jobs_take_over(struct judge *judge)
     return false;
 }
 
+const struct logged_lag *jobs_lag(const struct logged_job *job, enum lag_proof proof)
+{
+    LIST_EACH (const struct logged_lag, lag, &job->lags)
+        if (lag->proof >= proof)
+            return lag;
+    return NULL;
+}
+
 enum stage_name jobs_stage(const struct logged_job *job)
 {
+    /* The watchdog's ranks may be on any number of nodes. */
+    if (!job->hosts.count && job->watches.count)
+        return STAGE_CLUSTER;
     return job->hosts.count > 2                        ? STAGE_CLUSTER
            : job->hosts.count == 2 || job->spans_nodes ? STAGE_PAIRS
                                                        : STAGE_INTRA;

@@ -16,6 +16,8 @@ bool jobs_take_over(struct judge *judge);
 typedef struct answer job_question(struct judge *judge, const struct logged_job *job);
 void jobs_ask(struct judge *judge, job_question *question);
 
+/* The first of the job's lags with at least this proof, or NULL. */
+const struct logged_lag *jobs_lag(const struct logged_job *job, enum lag_proof proof);
 enum stage_name jobs_stage(const struct logged_job *job);
 /* A finding on a host, or with "" on none. Its evidence gains the job's place in the files. */
 void jobs_blame(struct judge *judge, const struct logged_job *job, const char *host,

@@ -8,6 +8,9 @@
 #include <inttypes.h>
 
 #define IN_STEP "every rank makes the same collective calls"
+#define PORTS_UNTOLD                                                                               \
+    "NCCL used TCP sockets. That is right for nodes without RDMA, but NCCL logs the same where "   \
+    "the ports are down or hidden from the job; ibstat on the node tells which"
 enum { MOST_NAMED_RANKS = 8 };
 
 static struct draft describe_lag(struct pool *pool, const struct logged_lag *lag)
@@ -32,7 +35,7 @@ static struct answer ask_lags(struct judge *judge, const struct logged_job *job)
     }
     if (job->source != JOB_OF_LOG || job->ranks == 1)
         return NOT_APPLICABLE;
-    if (job->compared > 0 && !job->lags.count)
+    if (job->compared > 0 && (!job->lags.count || jobs_lag(job, LAG_SURE)))
         return PASSED;
     return NOT_CHECKED(job->calls.count
                            ? "the log does not let the ranks' calls be compared"
@@ -64,6 +67,45 @@ void check_node_out_of_step(struct judge *judge)
     jobs_ask(judge, ask_open_lags);
 }
 
+static const char *say_ranks(struct pool *pool, const struct strings *ranks)
+{
+    return pool_printf(pool, "rank%s %s", ranks->count > 1 ? "s" : "",
+                       words_clip(pool, hostlist_fold(pool, ranks), HOSTS_COLUMNS));
+}
+
+/* The watchdog also stops a rank whose call has failed. */
+static const char *say_stop(struct pool *pool, const struct logged_job *job, const char *who)
+{
+    LIST_EACH (const struct logged_message, message, &job->messages)
+        if (message->kind != LOGGED_HARMLESS && !jobs_lag(job, LAG_SURE))
+            return pool_printf(pool, "the watchdog stopped %s; NCCL said: %s", who,
+                               words_clip(pool, message->text, VALUE_COLUMNS));
+    return pool_printf(pool, "the watchdog stopped %s", who);
+}
+
+/* The timeout goes to the nodes that were waited for. Returns whether any is known. */
+static bool blame_laggards(struct judge *judge, const struct logged_job *job, struct draft draft)
+{
+    struct pool *pool = judge->pool;
+    struct strings ranks = {0};
+    struct strings nodes = {0};
+    LIST_EACH (const struct logged_lag, lag, &job->lags) {
+        if (lag->proof != LAG_SURE || lag->rank < 0)
+            continue;
+        strings_add_unique(pool, &ranks, pool_printf(pool, "%" PRId64, lag->rank));
+        if (judge_position(judge, lag->node) != NO_NODE)
+            strings_add_unique(pool, &nodes, lag->node);
+    }
+    if (!ranks.count)
+        return false;
+    draft.summary =
+        pool_printf(pool, "%s, after %s fell out of step", draft.summary, say_ranks(pool, &ranks));
+    draft.confidence = CONFIDENCE_MEDIUM;
+    for (size_t i = 0; i < MAX_OF(nodes.count, 1); i++)
+        jobs_blame(judge, job, nodes.count ? nodes.at[i] : "", draft);
+    return true;
+}
+
 static struct answer ask_timeouts(struct judge *judge, const struct logged_job *job)
 {
     struct pool *pool = judge->pool;
@@ -76,27 +118,24 @@ static struct answer ask_timeouts(struct judge *judge, const struct logged_job *
     }
     if (!job->watches.count)
         return job->source == JOB_OF_LOG && job->outcome == JOB_FINISHED ? PASSED : NOT_APPLICABLE;
-    const struct strings *told = &ranks[first != NULL];
-    const char *who = pool_printf(pool, "rank%s %s", told->count > 1 ? "s" : "",
-                                  words_clip(pool, hostlist_fold(pool, told), HOSTS_COLUMNS));
+    const char *who = say_ranks(pool, &ranks[first != NULL]);
     const char *summary =
         first
             ? pool_printf(
                   pool, "%s timed out, waiting in %s%s", who,
                   words_clip(pool, first->operation, NAME_COLUMNS),
                   first->sequence < 0 ? "" : pool_printf(pool, " number %" PRId64, first->sequence))
-            : pool_printf(pool, "the watchdog stopped %s", who);
-    const bool all = job->ranks > 1 && (int64_t)ranks[true].count == job->ranks;
-    jobs_blame(judge, job, "",
-               (struct draft){
-                   .summary = summary,
-                   .observed = all ? pool_printf(pool,
-                                                 "%s; that is every rank, which points "
-                                                 "to a stalled link or GPU, or calls that differ",
-                                                 summary)
-                                   : summary,
-                   .expected = "every collective finishes",
-                   .confidence = CONFIDENCE_LOW});
+            : say_stop(pool, job, who);
+    struct draft draft = {
+        .summary = summary, .expected = "every collective finishes", .confidence = CONFIDENCE_LOW};
+    if (blame_laggards(judge, job, draft))
+        return PASSED;
+    if (job->ranks > 1 && (int64_t)ranks[true].count == job->ranks)
+        draft.observed = pool_printf(
+            pool,
+            "%s; that is every rank, which points to a stalled link or GPU, or calls that differ",
+            summary);
+    jobs_blame(judge, job, "", draft);
     return PASSED;
 }
 
@@ -184,16 +223,19 @@ struct answer jobs_sockets(struct judge *judge, const struct logged_job *job)
     const bool local = job->hosts.count == 1 && job->ranks > 0 && job->ranks_seen == job->ranks;
     LIST_EACH (const struct logged_host, host, &job->hosts) {
         shown |= host->direct > 0 || host->staged > 0 || (job->spans_nodes && *host->network);
+        const struct node *node = run_find_node(judge->run, host->name);
+        const bool untold =
+            !local && node && node_find_unread(node, "rdma") && !*say_why(judge->pool, job);
         if (is_on_sockets(job, host))
-            jobs_blame(
-                judge, job, host->name,
-                (struct draft){
-                    .summary = pool_printf(judge->pool, "NCCL used TCP sockets %s%s",
-                                           local ? "within the node" : "between nodes, not RDMA",
-                                           say_why(judge->pool, job)),
-                    .expected = "NET/IB, or a network plugin, between nodes",
-                    .stage = STAGE_PAIRS,
-                    .milder = local || lacks_rdma(run_find_node(judge->run, host->name))});
+            jobs_blame(judge, job, host->name,
+                       (struct draft){.summary = pool_printf(
+                                          judge->pool, "NCCL used TCP sockets %s%s",
+                                          local ? "within the node" : "between nodes, not RDMA",
+                                          say_why(judge->pool, job)),
+                                      .observed = untold ? PORTS_UNTOLD : NULL,
+                                      .expected = "NET/IB, or a network plugin, between nodes",
+                                      .stage = STAGE_PAIRS,
+                                      .milder = local || lacks_rdma(node)});
     }
     return shown ? PASSED : NOT_APPLICABLE;
 }

@@ -133,8 +133,9 @@ static bool goes_by_slower_member(const struct sampler *s)
 
 static int estimate(struct sampler *s, struct sample *sample, struct error *err)
 {
-    const struct sweep *sweep = s->sweep;
     const int64_t bytes = s->last_bytes;
+    const struct sweep at_size = sampling_at(s->sweep, bytes);
+    const struct sweep *sweep = &at_size;
     const struct style *style = &s->engine->style;
     struct tally tally = {0};
     double own_s[SAMPLING_MOST_BLOCKS] = {sample->call_s};

@@ -13,6 +13,20 @@ enum { TIE_BREAK_BLOCKS = 3 };
 #define FAR_TOO_LONG 8
 /* On the plateau, a call's latency is at most this share of its time. */
 #define LATENCY_SHARE 0.15
+#define LATENCY_BLOCK_S 0.005
+#define LATENCY_TIGHT_PERCENT 5.0
+#define LARGEST_LATENCY_BYTES KIB
+
+struct sweep sampling_at(const struct sweep *sweep, int64_t bytes)
+{
+    struct sweep at = *sweep;
+    if (sweep->ends_only && bytes <= LARGEST_LATENCY_BYTES) {
+        at.block_s = fmin(at.block_s, LATENCY_BLOCK_S);
+        at.blocks = MIN_OF(at.blocks, TIE_BREAK_BLOCKS);
+        at.tight_percent = fmax(at.tight_percent, LATENCY_TIGHT_PERCENT);
+    }
+    return at;
+}
 
 int64_t sampling_calls(const struct sweep *sweep, double call_s)
 {

@@ -15,6 +15,10 @@ struct tally {
     double spent_s;
 };
 
+/* How to sample `bytes`. The small end of a pair's test gives only the latency, which is judged far
+ * more coarsely than bandwidth, and so gets a few short blocks. */
+struct sweep sampling_at(const struct sweep *sweep, int64_t bytes);
+
 /* How many calls the next block should have. */
 int64_t sampling_calls(const struct sweep *sweep, double call_s);
 

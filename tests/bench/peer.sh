@@ -12,7 +12,8 @@ usage: peer.sh BUILDDIR NCCL_TESTS_DIR [OPTION...]
       collectives  the seven collectives at 32 MiB on those 2 nodes, with the same flags
       overhead     the time of an 8 B all-reduce on one rank
       inventory    this machine's inventory, against nvidia-smi
-  --turns N      turns of each program (1); overhead takes 5 times as many, and inventory 7 times
+  --turns N      turns of each program (1); overhead takes 5 times as many, inventory 7 times, and
+                 our side of pairs two more
   --out DIR      where the logs stay, in a folder for each part (a new temporary folder)
   --judge-only   run nothing, and judge what --out already holds
 NCCL_TESTS_DIR holds all_reduce_perf and its siblings, built with MPI. A turn of everything takes
@@ -148,7 +149,12 @@ race() {
 
 run() {
     case $1 in
-    pairs) race "$turns" our_pairs their_pairs ;;
+    pairs)
+        race "$turns" our_pairs their_pairs
+        # One retest more or less is a tenth of our time, so a single run says little.
+        our_pairs $((turns + 1))
+        our_pairs $((turns + 2))
+        ;;
     sweep) race "$turns" our_sweep their_sweep ;;
     collectives)
         for collective in $collectives; do

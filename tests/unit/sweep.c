@@ -262,6 +262,20 @@ static void sampling_goes_on_only_while_it_is_noisy(struct tap *t)
     CHECK_NEAR(t, spread_percent / (double)noisy->count, 8, 5);
 }
 
+static void a_pair_spends_little_on_a_long_latency(struct tap *t)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        struct link *link = new_link(t, 0.008, 0.24);
+        link->random.state = seed;
+        link->noise = 0.3;
+        CHECK_STRING(t, run(t, link, LEVEL_STANDARD, SHAPE_ENDS), "");
+        CHECK(t, link->all_calls[0] <= 3);
+    }
+    struct link *usual = new_link(t, 50e-6, 50);
+    CHECK_STRING(t, run(t, usual, LEVEL_STANDARD, SHAPE_ENDS), "");
+    CHECK_INT(t, usual->samples[0].calls, 100);
+}
+
 static void blocks_that_a_slow_start_made_short_do_not_count(struct tap *t)
 {
     struct link *link = new_link(t, 20e-6, 50);
@@ -378,6 +392,7 @@ int main(void)
         TEST(a_later_job_skips_the_climb),
         TEST(a_path_far_slower_than_the_last_gets_no_huge_call),
         TEST(sampling_goes_on_only_while_it_is_noisy),
+        TEST(a_pair_spends_little_on_a_long_latency),
         TEST(blocks_that_a_slow_start_made_short_do_not_count),
         TEST(a_pair_is_as_slow_as_its_slower_member),
         TEST(a_bench_steps_through_its_sizes_in_both_places),

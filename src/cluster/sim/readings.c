@@ -101,8 +101,9 @@ static struct point point_at(const struct reader *r, int64_t bytes)
 static struct tally count_calls(const struct reader *r, int64_t bytes)
 {
     struct tally tally = {0};
-    while (!tally_is_enough(&tally, r->sweep))
-        tally_add(&tally, sampling_calls(r->sweep, call_s(r, bytes)), call_s(r, bytes));
+    const struct sweep at_size = sampling_at(r->sweep, bytes);
+    while (!tally_is_enough(&tally, &at_size))
+        tally_add(&tally, sampling_calls(&at_size, call_s(r, bytes)), call_s(r, bytes));
     return tally;
 }
 

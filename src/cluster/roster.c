@@ -2,6 +2,7 @@
 
 #include "model/merge.h"
 #include "model/omission.h"
+#include "util/sort.h"
 #include "util/str.h"
 
 #include <stdlib.h>
@@ -198,17 +199,16 @@ int roster_build_nodes(struct roster *roster, struct run *run, struct error *err
     return run->pool.failed || roster->pool.failed ? FAIL_NO_MEMORY(err) : 0;
 }
 
+static bool is_before_node(const void *item, const void *node)
+{
+    const struct member_rank *const *rank = item;
+    return strcmp((*rank)->node, node) < 0;
+}
+
 static size_t node_start(const struct roster *roster, const char *node)
 {
-    size_t low = 0;
-    for (size_t high = roster->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (strcmp(roster->by_node[middle]->node, node) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sort_count_leading(roster->by_node, roster->count, sizeof(struct member_rank *),
+                              is_before_node, node);
 }
 
 /* The endpoint's place among the GPUs that the rank may use, or -1 when the rank cannot serve it.

@@ -102,28 +102,20 @@ struct peaks peaks_find(struct pool *pool, const struct run *run)
     return (struct peaks){peaks, jobs};
 }
 
-/* How many peaks from the front satisfy a test that, once false, stays false. */
-static size_t count_while(struct peaks peaks, bool (*holds)(const struct peak *, const void *),
-                          const void *context)
+static size_t count_while(struct peaks peaks, sort_test *holds, const void *context)
 {
-    size_t low = 0;
-    for (size_t high = peaks.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (holds(&peaks.at[middle], context))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sort_count_leading(peaks.at, peaks.count, sizeof *peaks.at, holds, context);
 }
 
-static bool is_of_kind(const struct peak *peak, const void *measurement)
+static bool is_of_kind(const void *item, const void *measurement)
 {
+    const struct peak *peak = item;
     return peak->readings->kind == kind_of(measurement);
 }
 
-static bool is_before(const struct peak *peak, const void *place)
+static bool is_before(const void *item, const void *place)
 {
+    const struct peak *peak = item;
     const struct reading *a = peak->readings;
     const struct reading *b = place;
     return a->group != b->group ? a->group < b->group : a->node < b->node;

@@ -24,6 +24,8 @@ libgpuaudit_a_SOURCES += \
 	src/util/library.h \
 	src/util/list.c \
 	src/util/list.h \
+	src/util/name_index.c \
+	src/util/name_index.h \
 	src/util/pool.c \
 	src/util/pool.h \
 	src/util/positions.c \

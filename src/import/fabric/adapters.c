@@ -1,7 +1,7 @@
 #include "import/fabric/adapters.h"
 
-#include "model/fabric/index.h"
 #include "util/hostlist.h"
+#include "util/name_index.h"
 #include "util/str.h"
 
 #include <ctype.h>

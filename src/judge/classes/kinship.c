@@ -1,8 +1,8 @@
 #include "judge/classes/kinship.h"
 
-#include "model/fabric/index.h"
 #include "model/gpus.h"
 #include "model/nccl_rules.h"
+#include "util/name_index.h"
 #include "util/positions.h"
 #include "util/str.h"
 #include "util/text.h"

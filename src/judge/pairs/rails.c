@@ -1,6 +1,7 @@
 #include "judge/pairs/rails.h"
 
 #include "model/words.h"
+#include "util/sort.h"
 #include "util/str.h"
 
 #include <inttypes.h>
@@ -35,20 +36,20 @@ const char *pair_rails_devices(const struct judge *judge, const struct pair_rail
     return strings_join(pool, &devices, ", ");
 }
 
+static bool is_on_rail_of(const void *item, const void *other)
+{
+    const struct pair_result *a = item;
+    const struct pair_result *b = other;
+    return a->rail == b->rail;
+}
+
 /* Results are sorted by rail, so each rail's are leapt over by halving. */
 static size_t count_rails(const struct pair_results *all)
 {
     size_t count = 0;
-    for (size_t first = 0; first < all->count; count++) {
-        const int64_t rail = all->at[first].rail;
-        for (size_t end = all->count; first < end;) {
-            const size_t middle = first + (end - first) / 2;
-            if (all->at[middle].rail == rail)
-                first = middle + 1;
-            else
-                end = middle;
-        }
-    }
+    for (size_t first = 0; first < all->count; count++)
+        first += sort_count_leading(&all->at[first], all->count - first, sizeof *all->at,
+                                    is_on_rail_of, &all->at[first]);
     return count;
 }
 

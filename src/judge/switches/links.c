@@ -4,9 +4,9 @@
 #include "judge/switches/hosts.h"
 
 #include "judge/roll.h"
-#include "model/fabric/index.h"
 #include "model/words.h"
 #include "util/keyed.h"
+#include "util/name_index.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
 #include "judge/switches/hosts.h"
 
 #include "judge/roll.h"
-#include "model/fabric/index.h"
 #include "util/keyed.h"
+#include "util/name_index.h"
 
 #include <inttypes.h>
 

@@ -3,11 +3,11 @@
 #include "judge/switches/hosts.h"
 
 #include "judge/roll.h"
-#include "model/fabric/index.h"
 #include "model/fabric/slurm.h"
 #include "model/words.h"
 #include "util/hostlist.h"
 #include "util/keyed.h"
+#include "util/name_index.h"
 
 #include <inttypes.h>
 

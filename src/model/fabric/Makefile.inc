@@ -1,7 +1,5 @@
 libgpuaudit_a_SOURCES += \
 	src/model/fabric/groups.c \
-	src/model/fabric/index.c \
-	src/model/fabric/index.h \
 	src/model/fabric/levels.c \
 	src/model/fabric/links.c \
 	src/model/fabric/map.c \

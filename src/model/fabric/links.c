@@ -1,9 +1,9 @@
 /* From the devices' lists of ports to switches, and links that are each there once. */
 #include "model/fabric/parts.h"
 
-#include "model/fabric/index.h"
 #include "model/words.h"
 #include "util/keyed.h"
+#include "util/name_index.h"
 #include "util/str.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "model/fabric/map.h"
 
-#include "model/fabric/index.h"
 #include "model/fabric/parts.h"
 #include "model/fabric/slurm.h"
 #include "model/words.h"
 #include "util/hostlist.h"
+#include "util/name_index.h"
 #include "util/str.h"
 
 #include <ctype.h>

@@ -1,8 +1,8 @@
 #include "model/fabric/slurm.h"
 
-#include "model/fabric/index.h"
 #include "model/fabric/parts.h"
 #include "model/words.h"
+#include "util/name_index.h"
 
 #include <inttypes.h>
 #include <string.h>

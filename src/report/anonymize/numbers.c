@@ -1,6 +1,7 @@
 #include "report/anonymize/numbers.h"
 
 #include "util/hostlist.h"
+#include "util/sort.h"
 #include "util/str.h"
 
 #include <arpa/inet.h>
@@ -25,17 +26,15 @@ static const struct layout {
     [NUMBER_GUID] = {64, 16, 0xaaaa},
 };
 
+static bool is_below(const void *item, const void *number)
+{
+    return *(const uint64_t *)item < *(const uint64_t *)number;
+}
+
 /* The first position from `low` to `high` whose number is at least this. */
 static size_t find_from(const struct number_set *set, size_t low, size_t high, uint64_t number)
 {
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (set->at[middle] < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return low + sort_count_leading(set->at + low, high - low, sizeof *set->at, is_below, &number);
 }
 
 static uint64_t disguise(const struct number_set *set, const struct layout *layout, uint64_t number)

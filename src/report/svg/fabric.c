@@ -1,9 +1,9 @@
 /* The switch tree, with a cell for each host beside its leaf. */
 #include "report/svg/pictures.h"
 
-#include "model/fabric/index.h"
 #include "report/svg/parts.h"
 #include "report/switches/tree.h"
+#include "util/name_index.h"
 #include "util/str.h"
 
 #define ROW 28.0

@@ -1,4 +1,4 @@
-#include "model/fabric/index.h"
+#include "util/name_index.h"
 
 #include "util/sort.h"
 

@@ -1,6 +1,6 @@
 /* Finds things by name. */
-#ifndef GPUAUDIT_MODEL_FABRIC_INDEX_H
-#define GPUAUDIT_MODEL_FABRIC_INDEX_H
+#ifndef GPUAUDIT_UTIL_NAME_INDEX_H
+#define GPUAUDIT_UTIL_NAME_INDEX_H
 
 #include "util/list.h"
 

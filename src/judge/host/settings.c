@@ -165,14 +165,17 @@ struct answer check_host_cpu_mask(const struct judge *judge, size_t node, const 
                  .milder = has_cpu_on_socket(host, &job, gpu));
 }
 
-/* Memory with no CPUs of its own does not count. */
+/* Memory with no CPUs of its own does not count. It has those of domains numbered lower. */
 static size_t domains_per_socket(const struct node *node)
 {
     size_t count = 0;
-    const struct numa_domain *first = node->numa_domains.at;
-    LIST_EACH (const struct numa_domain, domain, &node->numa_domains)
-        count += domain->package != UNKNOWN && domain->package == first->package &&
-                 (domain == first || !str_equal(domain->cpus, first->cpus));
+    struct cpus counted = {0};
+    LIST_EACH (const struct numa_domain, domain, &node->numa_domains) {
+        if (domain->package == UNKNOWN || domain->package != node->numa_domains.at->package)
+            continue;
+        count += !overlaps(&counted, domain->cpus);
+        cpus_add_list(&counted, domain->cpus);
+    }
     return count;
 }
 

@@ -224,6 +224,25 @@ static void one_numa_domain_for_a_whole_epyc(struct tap *t)
     run_release(&run);
 }
 
+/* hwloc gives such a domain the CPUs of the domains nearest to it. */
+static void memory_without_cpus_is_no_part_of_a_socket(struct tap *t)
+{
+    static const char *const cpus[] = {"28-55", "28-55", "0-55"};
+    struct run run;
+    struct node *node = board_cluster(&run, 1, "g g", BOARD_PCIE);
+    node->cpu_model = "AMD EPYC 9554 64-Core Processor";
+    node->numa_domains.at->cpus = "0-27";
+    for (size_t i = 0; i < COUNT_OF(cpus); i++) {
+        struct numa_domain *domain = LIST_PUSH(&run.pool, &node->numa_domains);
+        if (domain)
+            *domain = (struct numa_domain){2 + (int64_t)i, 0, cpus[i], GIB};
+    }
+    board_pair(&run, 2);
+    CHECK_CONTAINS(t, mock_answer(t, &run, "host.numa-per-socket"),
+                   "set to 2 NUMA domains a socket");
+    run_release(&run);
+}
+
 static void no_alarm_for_an_epyc_that_is_fast_as_it_is(struct tap *t)
 {
     struct run run;
@@ -305,6 +324,7 @@ int main(void)
         TEST(governors_that_save_power),
         TEST(no_alarm_for_powersave_that_prefers_performance),
         TEST(one_numa_domain_for_a_whole_epyc),
+        TEST(memory_without_cpus_is_no_part_of_a_socket),
         TEST(no_alarm_for_an_epyc_that_is_fast_as_it_is),
         TEST(no_alarm_for_an_epyc_whose_gpus_serve_several_ranks),
         TEST(no_alarm_for_numa_on_intel_or_in_a_guest),

@@ -40,6 +40,7 @@ libgpuaudit_a_SOURCES += \
 	src/probe/sysfs.c \
 	src/probe/sysfs.h \
 	src/probe/topology.c \
+	src/probe/topology.h \
 	src/probe/unseen.c \
 	src/probe/unseen.h \
 	src/probe/verbs.h \

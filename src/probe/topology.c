@@ -1,7 +1,8 @@
-#include "probe/steps.h"
+#include "probe/topology.h"
 
 #include "probe/pci.h"
 #include "probe/platform.h"
+#include "probe/steps.h"
 
 #include <errno.h>
 #include <hwloc.h>
@@ -42,20 +43,16 @@ static int discover(hwloc_topology_t *topology, struct error *err)
     hwloc_topology_set_cache_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_BRIDGE, HWLOC_TYPE_FILTER_KEEP_ALL);
     hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
-    /* Left to itself, hwloc passes over a file that it cannot read. */
-    const char *file = getenv("HWLOC_XMLFILE");
-    const bool from_file = file && *file;
-    if ((!from_file || hwloc_topology_set_xml(*topology, file) == 0) &&
-        hwloc_topology_load(*topology) == 0)
+    if (hwloc_topology_load(*topology) == 0)
         return 0;
-    error_set(err, "hwloc cannot read %s%s: %s", from_file ? "HWLOC_XMLFILE " : "the machine",
-              from_file ? file : "", strerror(errno));
+    error_set(err, "hwloc cannot read the machine: %s", strerror(errno));
     hwloc_topology_destroy(*topology);
     return -1;
 }
 
 /* hwloc takes its root and its choice of plug-ins from the environment alone. Its other components
- * and plug-ins load and call GPU drivers, which can hang. */
+ * and plug-ins load and call GPU drivers, which can hang. Naming the components also makes it
+ * ignore HWLOC_XMLFILE, which a site may have saved before a fault, or without the PCI devices. */
 static int load(const struct probe *probe, hwloc_topology_t *topology, struct error *err)
 {
     struct variable variables[] = {
@@ -192,6 +189,12 @@ static void add_pci_devices(const struct probe *probe, hwloc_topology_t topology
     }
 }
 
+void topology_take(const struct probe *probe, struct hwloc_topology *topology)
+{
+    add_numa_domains(probe, topology);
+    add_pci_devices(probe, topology);
+}
+
 void probe_topology(const struct probe *probe)
 {
     hwloc_topology_t topology = NULL;
@@ -200,8 +203,7 @@ void probe_topology(const struct probe *probe)
         node_add_unread(probe->pool, probe->node, "topology", err.text);
         return;
     }
-    add_numa_domains(probe, topology);
-    add_pci_devices(probe, topology);
+    topology_take(probe, topology);
     hwloc_topology_destroy(topology);
     platform_read_pcie(probe);
 }

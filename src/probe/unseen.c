@@ -32,7 +32,6 @@ struct verdict {
     const char *reason;
 };
 
-/* From sysfs and not from hwloc, which may be reading a file saved before the fault. */
 static struct bus scan_bus(const struct probe *probe)
 {
     struct bus bus = {0};

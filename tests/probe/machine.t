@@ -67,9 +67,9 @@ has "the tree above a GPU, parents first" '[.pci_devices[:5][] | "\(.parent)>\(.
 has "the devices and their domains" \
     '[.pci_devices[] | select(.kind | test("bridge") | not) | "\(.kind)\(.numa_node)"] | join(" ")' \
     '"gpu0 gpu0 nic0 nvswitch0 gpu1 gpu1 nic1"'
-probe HWLOC_XMLFILE=absent.xml
-has "a bad HWLOC_XMLFILE is unread" '[.unread[] | [.part, (.reason | contains("absent.xml"))]]' \
-    '[["topology",true]]'
+tree=$(jq -c '[.numa_domains, .pci_devices]' node.json)
+probe HWLOC_XMLFILE="$SRCDIR/tests/probe/guest.xml"
+has "the machine is read, and not the tree that a site has saved" '[.numa_domains, .pci_devices]' "$tree"
 
 echo 0x1002 | tee "$devices/0000:00:02.0/vendor" >"$devices/0000:15:00.0/vendor"
 echo 0x120000 >"$devices/0000:15:00.0/class"

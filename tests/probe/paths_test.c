@@ -2,8 +2,9 @@
 
 #include "model/paths.h"
 #include "probe/pci.h"
-#include "probe/steps.h"
+#include "probe/topology.h"
 
+#include <hwloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -100,10 +101,18 @@ static bool load(struct tap *t, const char *file, struct node *node)
     schema_init(&node_schema, node);
     if (access(file, R_OK) < 0)
         return false;
-    setenv("HWLOC_XMLFILE", file, 1);
-    probe_topology(&(struct probe){&t->pool, node, "/nonexistent"});
-    unsetenv("HWLOC_XMLFILE");
-    return CHECK_INT(t, node->unread.count, 0);
+    /* hwloc's plug-ins load GPU drivers. */
+    setenv("HWLOC_PLUGINS_PATH", "/dev/null", 1);
+    hwloc_topology_t topology = NULL;
+    if (!CHECK_INT(t, hwloc_topology_init(&topology), 0))
+        return false;
+    hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
+    const bool loaded = CHECK_INT(t, hwloc_topology_set_xml(topology, file), 0) &&
+                        CHECK_INT(t, hwloc_topology_load(topology), 0);
+    if (loaded)
+        topology_take(&(struct probe){&t->pool, node, "/nonexistent"}, topology);
+    hwloc_topology_destroy(topology);
+    return loaded;
 }
 
 /* The paths from the first GPU to the others. */

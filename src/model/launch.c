@@ -32,6 +32,14 @@ static bool is_for_collectives(const char *name)
            str_starts_with(name, "HSA_");
 }
 
+/* Nodes may each name a file of their own, but without it they would lose its settings. */
+static bool is_to_pass_on(const char *name)
+{
+    return str_equal(name, "NCCL_CONF_FILE") ||
+           (is_for_collectives(name) && !site_setting_is_label(name) &&
+            !site_setting_is_per_node(name));
+}
+
 /* Passing on a variable that the nodes disagreed about would hide the disagreement. */
 static bool is_exported_everywhere(const struct run *run, const struct setting *setting)
 {
@@ -59,8 +67,7 @@ static void add_exports(struct text *out, struct pool *pool, const struct run *r
         text_add(out, "-x " SITE_LIBRARY_PATH " ");
     for (size_t i = 0; first && i < first->settings.count; i++) {
         const struct setting *setting = &first->settings.at[i];
-        if (is_for_collectives(setting->name) && !site_setting_is_label(setting->name) &&
-            !site_setting_is_per_node(setting->name) && is_exported_everywhere(run, setting))
+        if (is_to_pass_on(setting->name) && is_exported_everywhere(run, setting))
             text_printf(out, "-x %s ", word(pool, setting->name));
     }
 }

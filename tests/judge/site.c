@@ -158,6 +158,9 @@ static void retests_carry_the_environment(struct tap *t)
                  "--stages gpu,intra --slow-percent 97.5");
     CHECK_CONTAINS(t, launch_example(&t->pool, &run, LAUNCHER_MPIRUN),
                    "node -x LD_LIBRARY_PATH -x NCCL_IB_TC gpuaudit");
+    LIST_EACH (struct node, node, &run.nodes)
+        set_variable(&run, node, "NCCL_CONF_FILE", "/site/nccl.conf");
+    CHECK_CONTAINS(t, launch_retest(&t->pool, &run, &nodes, STAGE_INTRA), " -x NCCL_CONF_FILE ");
     run.launcher = LAUNCHER_SRUN;
     CHECK(t, !strstr(launch_retest(&t->pool, &run, &nodes, STAGE_INTRA), "-x "));
     run_release(&run);

@@ -108,6 +108,16 @@ static void a_second_slowdown_of_a_slow_job_is_found(struct tap *t)
     run_release(&fake.run);
 }
 
+static void a_slowdown_is_told_at_the_pace_that_it_keeps(struct tap *t)
+{
+    struct fake fake = {
+        .ailments = {{AILMENT_SLOW, "n3", 1800, 1860, 2}, {AILMENT_SLOW, "n3", 1860, 0, 4}}};
+    CHECK_STRING(t, fake_soak(t, &fake),
+                 "fail net.slowdown n3: job 1 slowed 4.00-fold at 30 min 0 s into the soak");
+    CHECK_INT(t, fake.run.soak.slow_spells.count, 1);
+    run_release(&fake.run);
+}
+
 static void a_slowdown_that_ends_is_still_told(struct tap *t)
 {
     struct fake fake = {.ailments = {{AILMENT_SLOW, "n3", 1200, 2400, 2}}};
@@ -357,6 +367,7 @@ int main(void)
         TEST(a_slowdown_names_the_node_and_the_time),
         TEST(the_node_between_two_slow_ones_is_cleared),
         TEST(a_second_slowdown_of_a_slow_job_is_found),
+        TEST(a_slowdown_is_told_at_the_pace_that_it_keeps),
         TEST(a_slowdown_that_ends_is_still_told),
         TEST(a_slow_fabric_blames_no_node),
         TEST(a_slowdown_in_the_first_windows_is_found),

@@ -43,6 +43,14 @@ static void a_change_of_pace_takes_two_windows_beyond_the_noise(struct tap *t)
     CHECK_STRING(t, follow(t, (double[]){8, 10, 12, 15, 15, 0}), ".....");
 }
 
+static void the_window_in_which_a_slowdown_began_does_not_set_its_pace(struct tap *t)
+{
+    CHECK_STRING(t, follow(t, (double[]){10, 10, 10, 20, 40, 40, 40, 40, 0}), "....Ssss");
+    CHECK_STRING(t, follow(t, (double[]){10, 10, 10, 20, 20, 40, 40, 40, 0}), "....SsSs");
+    /* A spike in the second window does not hide a later, lasting rise. */
+    CHECK_STRING(t, follow(t, (double[]){10, 10, 10, 20, 90, 20, 40, 40, 0}), "....SssS");
+}
+
 static void a_moment_has_its_date_after_the_first_day(struct tap *t)
 {
     const struct soak soak = {.began_unix = 86400 + 3600};
@@ -118,6 +126,7 @@ int main(void)
     static const struct tap_test tests[] = {
         TEST(quantiles_are_right_to_one_percent),
         TEST(a_change_of_pace_takes_two_windows_beyond_the_noise),
+        TEST(the_window_in_which_a_slowdown_began_does_not_set_its_pace),
         TEST(a_moment_has_its_date_after_the_first_day),
         TEST(no_soak_check_applies_to_an_audit),
         TEST(each_part_of_the_drill_can_fail),

@@ -57,8 +57,8 @@ static const char *say_spell(struct pool *pool, const struct soak *soak,
 {
     return pool_printf(
         pool,
-        "the median step of job %" PRId64 " on %s went from %s, in the window from %s, to %s, in "
-        "that from %s; %s",
+        "the median step of job %" PRId64 " on %s went from %s, in the window from %s, to %s, "
+        "starting in that from %s; %s",
         spell->job, words_hosts(pool, &job_of(soak, spell)->nodes, HOSTS_COLUMNS),
         say_us(pool, spell->usual_us), soak_moment(pool, soak, spell->sound_s),
         say_us(pool, spell->slow_us), soak_moment(pool, soak, spell->from_s),

@@ -27,7 +27,15 @@ static enum tempo_news take_slower(struct tempo *tempo, double at_s, double medi
     tempo->slower = 0;
     tempo->before_us = level_us;
     tempo->slow_us = tempo->mildest_us;
+    tempo->latest_us = median_us;
     return TEMPO_SLOWED;
+}
+
+/* The window in which a slowdown began was slow only in part, as the two after it show. */
+static void settle(struct tempo *tempo, double median_us)
+{
+    tempo->slow_us = fmax(tempo->slow_us, fmin(tempo->latest_us, median_us));
+    tempo->latest_us = 0;
 }
 
 static enum tempo_news take_faster(struct tempo *tempo, double at_s)
@@ -43,6 +51,7 @@ static enum tempo_news take_faster(struct tempo *tempo, double at_s)
 
 enum tempo_news tempo_take(struct tempo *tempo, double at_s, double median_us)
 {
+    settle(tempo, median_us);
     const bool slow = tempo->slow_us > 0;
     const double usual_us = stats_median(tempo->learnt_us, tempo->learnt);
     const double level_us = slow ? tempo->slow_us : usual_us;

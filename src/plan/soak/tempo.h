@@ -34,6 +34,7 @@ struct tempo {
     /* Since the last TEMPO_SLOWED; slow_us is 0 at the usual pace. */
     double before_us;
     double slow_us;
+    double latest_us; /* of the window that gave that news, until the next; else 0 */
 };
 
 enum tempo_news tempo_take(struct tempo *tempo, double at_s, double median_us);

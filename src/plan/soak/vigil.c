@@ -72,6 +72,7 @@ static struct slow_spell *follow(struct soaker *soaker, size_t team, double at_s
         return NULL;
     struct slow_spell *spell = &soaker->soak->slow_spells.at[tracker->spell];
     spell->windows += news == TEMPO_STILL_SLOW;
+    spell->slow_us = tracker->tempo.slow_us;
     return slow_spell_is_traced(spell) || tracker->searches++ >= MOST_SEARCHES ? NULL : spell;
 }
 

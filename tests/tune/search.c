@@ -451,6 +451,54 @@ static void one_mishap_of_the_baseline_does_not_cost_the_result(struct tap *t)
     run_release(&fake.run);
 }
 
+static void a_gain_and_a_candidate_that_fails_are_noted(struct tap *t)
+{
+    static const struct {
+        struct effect effect;
+        const char *gain, *avoid;
+    } cases[] = {
+        {{"NCCL_NTHREADS=128", .transfer = 1}, NULL, NULL},
+        {{"NCCL_NTHREADS=128", .transfer = 0.5}, "less time", NULL},
+        {{"NCCL_NTHREADS=128", .corrupts = true}, NULL, "NCCL_NTHREADS=128"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct fake fake = {.effects = {cases[i].effect}};
+        fake_open(t, &fake, 1, 2, LARGE);
+        fake_try(&fake, "threads");
+        fake_tune(t, &fake);
+        const char *findings = mock_judge(t, &fake.run);
+        CHECK_INT(t, strstr(findings, "info tune.gain") != NULL, cases[i].gain != NULL);
+        CHECK_INT(t, strstr(findings, "info tune.avoid") != NULL, cases[i].avoid != NULL);
+        if (cases[i].gain || cases[i].avoid)
+            CHECK_CONTAINS(t, findings, cases[i].gain ? cases[i].gain : cases[i].avoid);
+        CHECK_STRING(t, mock_answer(t, &fake.run, "tune.site-fails"), "pass");
+        run_release(&fake.run);
+    }
+}
+
+static void a_job_that_the_settings_slow_or_break_is_a_warning(struct tap *t)
+{
+    struct run run;
+    mock_cluster(&run, 1, 2);
+    struct verification *verification = &run.tuning.verification;
+    CHECK_STRING(t, mock_answer(t, &run, "tune.verify"), "not_applicable");
+    verification->outcome = VERIFICATION_FASTER;
+    CHECK_STRING(t, mock_answer(t, &run, "tune.verify"), "pass");
+    verification->outcome = VERIFICATION_SAME;
+    CHECK_STRING(t, mock_answer(t, &run, "tune.verify"), "pass");
+    verification->outcome = VERIFICATION_SLOWER;
+    verification->before_ms = 100;
+    verification->after_ms = 120;
+    verification->gain_percent = -20;
+    CHECK_CONTAINS(t, mock_answer(t, &run, "tune.verify"), "120 ms with the settings, and 100 ms");
+    CHECK_INT(t, run.status, STATUS_WARN);
+    verification->outcome = VERIFICATION_FAILED;
+    verification->problem = "it exited with 3";
+    CHECK_CONTAINS(t, mock_answer(t, &run, "tune.verify"), "it exited with 3");
+    CHECK_INT(t, run.status, STATUS_WARN);
+    run_release(&run);
+}
+
 static void calls_within_a_node_are_measured_there(struct tap *t)
 {
     struct fake fake = {0};
@@ -538,6 +586,8 @@ int main(void)
         TEST(a_setting_from_a_file_is_undone_by_a_value),
         TEST(site_settings_that_fail_are_repaired_or_reported),
         TEST(one_mishap_of_the_baseline_does_not_cost_the_result),
+        TEST(a_gain_and_a_candidate_that_fails_are_noted),
+        TEST(a_job_that_the_settings_slow_or_break_is_a_warning),
         TEST(calls_within_a_node_are_measured_there),
         TEST(the_budget_holds_and_leaves_time_to_confirm),
         TEST(a_search_that_is_stopped_recommends_nothing),

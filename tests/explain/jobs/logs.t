@@ -17,6 +17,7 @@ lag() {
     check "$name" reads "($lags) + \": \" + .status" "$want" log
 }
 lag "ranks in step" ": pass" 4 9 ends=all
+check "leave no note" reads "$notes" "" log
 lag "a rank skips a call" "skipped sure 2 n2 5: fail" 4 9 odd=2 skip=5
 check "and is named" reads "$objections, .findings[0].summary" "fail node.rank-behind n2
 rank 2 on n2 skipped collective 5 (AllReduce of 40 float32), unlike 3 other ranks; it called AllReduce of 48 float32" log
@@ -36,7 +37,7 @@ lag "a rank leaves without the last of like calls" "behind sure 1 n1 9: fail" 4 
 lag "one rank's log is cut, and the others finish" ": pass" 4 9 odd=1 stop=5 ends=rest
 check "which is no pass of that check" reads '.checks[] | select(.check == "node.rank-behind") | .result' not_checked log
 lag "a log that just ends" "behind open 1 n1 9: incomplete" 4 9 odd=1 stop=8
-check "blames no one" reads '[.findings[] | .severity, .nodes[]] | join(" ")' info log
+check "blames no one" reads '[.findings[] | .severity, .check, .nodes[]] | join(" ")' "info node.out-of-step" log
 { cat log && timed_out 0 9; } >timed
 check "until a timeout follows" reads "$lags" "behind sure 1 n1 9" timed
 calls 4 9 | sed '30s/count.*//' >log

@@ -2,6 +2,7 @@
 #include "judge/perf/cluster.h"
 
 #include "model/words.h"
+#include "util/units.h"
 
 #include <math.h>
 
@@ -89,7 +90,7 @@ static void excuse_if_told(const struct ledger *ledger, struct ledger_item *item
     item->reason = held.reason;
 }
 
-struct ledger_item cluster_weigh(const struct ledger *ledger, const struct measurement *top)
+static struct ledger_item weigh(const struct ledger *ledger, const struct measurement *top)
 {
     const struct judge *judge = ledger->judge;
     const char **devices =
@@ -114,8 +115,58 @@ struct ledger_item cluster_weigh(const struct ledger *ledger, const struct measu
     LIST_EACH (const struct verdict, verdict, &judge->verdicts)
         if (verdict->kind == VERDICT_NOT_AGAIN && verdict->sweep->round == top->round)
             ledger_excuse(&item, "the low speed did not show again in a retest");
+    return item;
+}
+
+struct ledger_item cluster_weigh(const struct ledger *ledger, const struct measurement *top)
+{
+    struct ledger_item item = weigh(ledger, top);
     excuse_if_told(ledger, &item);
     return item;
+}
+
+/* A slow path is only a warning, and clears the other nodes of blame. But a cluster that it
+ * cripples is not fit for work. */
+static void fail_for_slow_paths(struct judge *judge, const struct ledger_item *item)
+{
+    struct pool *pool = judge->pool;
+    const struct measurement *top = item->measurement;
+    struct strings ends = {0};
+    for (size_t i = 0; i < top->nodes.count; i++) {
+        const size_t node = judge_position(judge, top->nodes.at[i]);
+        if (judge->subjects[node].worst == SEVERITY_FAIL)
+            return;
+        if (judge_named(judge, "net.slow-link", node))
+            strings_add(pool, &ends, top->nodes.at[i]);
+    }
+    if (!ends.count)
+        return;
+    const char *summary =
+        pool_printf(pool, "all-reduce across the nodes at %s GB/s, %.0f%% of the expected %s",
+                    units_figure(pool, item->gbs), 100 * item->gbs / item->estimate.gbs,
+                    units_figure(pool, item->estimate.gbs));
+    const char *observed = pool_printf(
+        pool, "%s, at %s; net.slow-link names paths among %s, and one sets a ring's pace", summary,
+        words_bytes(pool, top->bytes), words_hosts(pool, &ends, HOSTS_COLUMNS));
+    judge_add(judge, (struct draft){.node = NO_NODE,
+                                    .summary = summary,
+                                    .observed = observed,
+                                    .expected = pool_printf(pool, "about %s GB/s",
+                                                            units_figure(pool, item->estimate.gbs)),
+                                    .stage = STAGE_CLUSTER,
+                                    .with = &top->nodes,
+                                    .unsure = true});
+}
+
+static void take(struct ledger *ledger, const struct measurement *top)
+{
+    const struct ledger_item bare = weigh(ledger, top);
+    struct ledger_item item = bare;
+    excuse_if_told(ledger, &item);
+    if (top->collective == COLLECTIVE_ALL_REDUCE && bare.grade == GRADE_FAIL &&
+        item.grade != GRADE_FAIL)
+        fail_for_slow_paths(ledger->judge, &bare);
+    ledger_add(ledger, &item);
 }
 
 bool cluster_reduces(const struct judge *judge, size_t node)
@@ -137,10 +188,8 @@ static void ask(struct judge *judge, enum collective collective, ledger_applies 
             top, top && engine_uses_gpus(top->engine)
                      ? find_top(judge->run, collective, origin, top->engine)
                      : NULL};
-        for (size_t i = 0; i < COUNT_OF(tops) && tops[i]; i++) {
-            const struct ledger_item item = cluster_weigh(&ledger, tops[i]);
-            ledger_add(&ledger, &item);
-        }
+        for (size_t i = 0; i < COUNT_OF(tops) && tops[i]; i++)
+            take(&ledger, tops[i]);
     }
     ledger_close(&ledger, STAGE_CLUSTER, applies);
 }

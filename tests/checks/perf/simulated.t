@@ -40,6 +40,11 @@ check "a contract's size is measured" gives "fail site.contract" --config contra
 check "one by TCP only warns" gives "warn perf.rail" --engine tcp --fault slow-node:all:0.05
 check "one slow node is named by its peers alone" gives "fail net.slow-node" \
     --fault slow-node:n2:0.3
+check "a slow path that slows the whole cluster somewhat is a warning" gives "warn net.slow-link" \
+    --all-pairs --fault slow-link:n1,n2:0.5
+check "one that cripples it is a failure" gives "fail perf.cluster-allreduce net.slow-link" \
+    --all-pairs --fault slow-link:n1,n2:0.07
+check "which blames no more nodes" json_is run/report.json '[.findings[].nodes]' '[[],["n1","n2"]]'
 check "an oversubscribed spine is no fault" gives pass --nodes 32 --leaf-nodes 8 \
     --oversubscription 4 --level acceptance --stages pairs,cluster
 finish

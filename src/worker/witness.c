@@ -59,13 +59,16 @@ static struct counters count(struct witness *witness, struct pool *pool)
     return risen;
 }
 
+static bool has_choice(enum collective collective)
+{
+    return !collective_suits_hosts(collective) && collective != COLLECTIVE_ALLTOALL;
+}
+
 void witness_watch_choice(struct witness *witness, const struct sweep *sweep, bool on)
 {
-    const bool chooses =
-        !collective_suits_hosts(sweep->collective) && sweep->collective != COLLECTIVE_ALLTOALL;
     /* The call that lines the members up comes first, but after the capture of a graph. */
     witness->log.keeps_first_choice = sweep->bench.style.graph_launches > 0;
-    if (!witness->transport && chooses)
+    if (!witness->transport && has_choice(sweep->collective))
         logbook_hear_choices(&witness->log, witness->endpoint->engine, on);
 }
 
@@ -73,7 +76,7 @@ void witness_watch_choice(struct witness *witness, const struct sweep *sweep, bo
 static void describe_choice(const struct witness *witness, struct sample *sample)
 {
     const struct nccl_event *choice = &witness->log.choice;
-    if (choice->kind != NCCL_EVENT_CHOICE || !sample->bytes)
+    if (choice->kind != NCCL_EVENT_CHOICE || !sample->bytes || !has_choice(sample->collective))
         return;
     sample->algorithm = choice->text;
     sample->protocol = choice->protocol;

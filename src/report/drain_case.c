@@ -24,6 +24,8 @@ static const char *const joint_checks[] = {
 static const char *const job_checks[] = {
     "env.", "host.memlock", "node.error", "rdma.verbs", "site.", NULL,
 };
+/* These name the node of a rank that was out of step. */
+static const char *const program_checks[] = {"node.rank-behind", "node.timeout", NULL};
 /* Counters of damaged signals. Drops, retries and timeouts are not here: congestion causes them. */
 static const char *const signal_counters[] = {
     "symbol_error", "port_rcv_errors", "rx_crc_errors",          "rx_icrc_encapsulated",
@@ -48,6 +50,11 @@ static bool is_among(const char *const *beginnings, const char *name)
         if (str_starts_with(name, *beginnings))
             return true;
     return false;
+}
+
+bool drain_is_programs_doing(const struct finding *finding)
+{
+    return is_among(program_checks, finding->check);
 }
 
 static void add_error(const struct inquiry *inquiry, const struct counter *counter)
@@ -152,6 +159,8 @@ static const char *find_objection(const struct inquiry *inquiry, const struct fi
         return "it is only a warning";
     if (!finding->nodes.count)
         return "it names no node";
+    if (drain_is_programs_doing(finding))
+        return "a rank out of step is mostly the program's doing, and not its node's";
     if (is_among(joint_checks, finding->check) || is_unsure(inquiry->page->run, finding))
         return "it does not tell which node is at fault";
     if (inquiry->everywhere)

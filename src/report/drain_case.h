@@ -22,6 +22,8 @@ struct drain_cases {
     LIST(struct reprieve) reprieves;
 };
 
+/* Whether it names a node only for what a user's program did there. */
+bool drain_is_programs_doing(const struct finding *finding);
 /* False when memory is out. */
 bool drain_cases_find(const struct page *page, struct drain_cases *cases);
 

@@ -35,6 +35,8 @@ static struct answer ask_lags(struct judge *judge, const struct logged_job *job)
     }
     if (job->source != JOB_OF_LOG || job->ranks == 1)
         return NOT_APPLICABLE;
+    if (job->compared > 0 && !job->lags.count && job->ranks_seen < job->ranks)
+        return NOT_CHECKED("the log lacks some of the job's ranks");
     if (job->compared > 0 && (!job->lags.count || jobs_lag(job, LAG_SURE)))
         return PASSED;
     return NOT_CHECKED(job->calls.count

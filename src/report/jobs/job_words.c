@@ -68,7 +68,9 @@ const char *job_log_words(struct pool *pool, const struct logged_job *job)
     else if (job->networks.count && job->spans_nodes)
         strings_add(pool, &parts, pool_printf(pool, "network %s", job->networks.at->name));
     if (job->compared > 0 && !job->lags.count)
-        strings_add(pool, &parts, "the ranks' collectives agree");
+        strings_add(pool, &parts,
+                    job->ranks_seen < job->ranks ? "the collectives of those agree"
+                                                 : "the ranks' collectives agree");
     strings_add(pool, &parts, endings[job->outcome]);
     return words_plain(pool, strings_join(pool, &parts, "; "));
 }

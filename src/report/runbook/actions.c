@@ -51,16 +51,35 @@ static void write_index(const struct book *book)
                     causes->count - MOST_INDEXED);
 }
 
+/* The nodes that failures name, either for their programs' doing or for anything else. */
+static struct strings list_failed(const struct book *book, bool by_program)
+{
+    struct strings names = {0};
+    LIST_EACH (const struct finding, finding, &book->run->findings)
+        if (finding->severity == SEVERITY_FAIL && drain_is_programs_doing(finding) == by_program)
+            for (size_t i = 0; i < finding->nodes.count; i++)
+                strings_add(book->pool, &names, finding->nodes.at[i]);
+    hostlist_settle(&names);
+    return names;
+}
+
 static void write_containment(const struct book *book, const struct drain_cases *cases)
 {
     struct pool *pool = book->pool;
     const struct run *run = book->run;
     struct strings sure = {0};
     struct strings suspect = {0};
-    for (size_t i = 0; i < run->nodes.count; i++)
-        if (book->census.statuses[i] == STATUS_FAIL)
-            strings_add(pool, cases->nodes[i].finding ? &sure : &suspect, run->nodes.at[i].name);
-    if (!sure.count && !suspect.count)
+    struct strings spared = {0};
+    const struct strings by_program = list_failed(book, true);
+    const struct strings otherwise = list_failed(book, false);
+    for (size_t i = 0; i < run->nodes.count; i++) {
+        const char *name = run->nodes.at[i].name;
+        if (hostlist_among(&by_program, name) && !hostlist_among(&otherwise, name))
+            strings_add(pool, &spared, name);
+        else if (book->census.statuses[i] == STATUS_FAIL)
+            strings_add(pool, cases->nodes[i].finding ? &sure : &suspect, name);
+    }
+    if (!sure.count && !suspect.count && !spared.count)
         return;
     text_add(book->page->out, "\n");
     if (sure.count)
@@ -74,6 +93,12 @@ static void write_containment(const struct book *book, const struct drain_cases 
     if (suspect.count)
         book_say(book, "Start no new job on %s before a retest.",
                  words_hosts(pool, &suspect, BOOK_VALUE_COLUMNS));
+    if (spared.count)
+        book_say(book,
+                 "Leave %s in service: a rank out of step is mostly the program's doing. Suspect a "
+                 "node if that rank's output or dmesg shows a GPU error, if it falls behind in "
+                 "different jobs, or if it fails its retest.",
+                 words_hosts(pool, &spared, BOOK_VALUE_COLUMNS));
     if (book->crew_is_fit && !run->imported)
         book_say(book, "good.hostfile lists the nodes that are fit for work.");
 }

@@ -20,6 +20,17 @@ check "a repeated warning counts once" reads '.jobs[] | "\(.warnings) \([.messag
 gpuaudit explain -o out skip-middle.log skip-middle.err >/dev/null
 check "the runbook has one item for the hang" grep -q '3 findings come down to 2 items' out/runbook.txt
 check "and does not say that the calls were not compared" sh -c '! grep "calls be compared" out/runbook.txt'
+check "a rank out of step is no case for draining" lacks out/drain.sh scontrol
+check "nor for keeping jobs off its node" sh -c '! grep "keep jobs off\|no new job" out/runbook.txt'
+check "since it is mostly the program's doing" holds out/runbook.txt "Leave n2 in service"
+{ cat skip-middle.log && echo "n2:9:9 [0] a.cc:1 NCCL WARN Cuda failure 214 'uncorrectable ECC error encountered'"; } >log
+gpuaudit explain -o ecc log skip-middle.err >/dev/null
+check "unless the node has failed too" sh -c 'grep "keep jobs off n2" ecc/runbook.txt && ! grep "Leave n2" ecc/runbook.txt'
+grep -v '^n2' skip-last.log >log
+check "a rank whose log is missing is not said to be in step" reads \
+    '.checks[] | select(.check == "node.rank-behind") | .result' not_checked log
+gpuaudit explain log | paste -sd' ' | tr -s ' ' >said
+check "nor in the summary" holds said "the collectives of those agree"
 check "a log cannot tell why sockets were used" grep -q 'hidden' out/runbook.txt
 check "the watchdog alone gives both sizes, and no one-node retest" reads '.findings[0] | .summary, .stage' \
     "rank 1 differs at collective 4 (ALLREDUCE of 8192), unlike 2 other ranks; it called ALLREDUCE of 16384

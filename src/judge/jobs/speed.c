@@ -19,13 +19,14 @@ static double speed_of(const struct logged_row *row)
     return words_quantity(row->busbw_gbs);
 }
 
-/* The fastest row, of the one size or with UNKNOWN of all. */
+/* The fastest row, of the one size or with UNKNOWN of all; of equals, the largest. */
 static const struct logged_row *find_best(const struct logged_job *job, int64_t bytes)
 {
     const struct logged_row *best = NULL;
     LIST_EACH (const struct logged_row, row, &job->rows)
         if ((bytes == UNKNOWN || row->bytes == bytes) &&
-            speed_of(row) > (best ? speed_of(best) : 0))
+            (speed_of(row) > (best ? speed_of(best) : 0) ||
+             (best && speed_of(row) == speed_of(best) && row->bytes > best->bytes)))
             best = row;
     return best;
 }

@@ -82,6 +82,7 @@ verdict() {
     check "$name" reads "\"\\(.jobs[0].appraisal | .grade + \" \" + .basis): \" + ($objections)" "$want" run
 }
 verdict "a sound board passes" "pass model: " all_reduce n1 8 470
+check "a flat curve is quoted at its largest size" reads '.jobs[0].appraisal.bytes' 8589934592 run
 verdict "a slow one fails" "fail model: fail perf.all-reduce n1" all_reduce n1 8 40
 verdict "by the yardstick at 512 MiB" "fail model: fail perf.all-reduce n1" all_reduce n1 8 300 top=1073741824
 verdict "but not at small sizes" "not_checked model: " all_reduce n1 8 40 top=1048576

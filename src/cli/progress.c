@@ -53,10 +53,12 @@ void display_progress(struct display *display, const struct progress *progress)
         return;
     struct pool pool = {0};
     const char *of = display->work ? "" : pool_printf(&pool, " of %" PRId64, progress->rounds);
-    fprintf(stderr, "%s%-9s  round %" PRId64 "%s, %s so far, about %s left%s", live ? "\r" : "",
+    /* A search knows only its budget, and mostly ends before that. */
+    const bool budgeted = display->work && str_equal(display->work, "tune");
+    fprintf(stderr, "%s%-9s  round %" PRId64 "%s, %s so far, about %s%s left%s", live ? "\r" : "",
             stage_title(display, progress->stage), progress->round, of,
             rough_time(&pool, progress->elapsed_s), rough_time(&pool, progress->left_s),
-            live ? "\033[K" : "\n");
+            budgeted ? " of the budget" : "", live ? "\033[K" : "\n");
     pool_release(&pool);
     display->drawn = live;
     display->shown_s = progress->elapsed_s;

@@ -3,6 +3,7 @@
 #include "model/nccl_variables.h"
 #include "model/words.h"
 #include "util/stats.h"
+#include "util/str.h"
 #include "util/units.h"
 
 #include <ctype.h>
@@ -125,6 +126,22 @@ const char *tuning_setting_assignment(struct pool *pool, const struct tuning_set
     return setting->dropped && !setting->masks
                ? setting->name
                : pool_printf(pool, "%s=%s", setting->name, setting->value);
+}
+
+double tuning_setting_noise_percent(const struct tuning_search *search,
+                                    const struct tuning_setting *setting)
+{
+    const size_t length = strlen(setting->name);
+    double percent = NAN;
+    LIST_EACH (const struct tuning_trial, trial, &search->trials) {
+        if (trial->outcome != TRIAL_KEPT || str_equal(trial->why, TUNING_CONFIRMATION))
+            continue;
+        for (size_t i = 0; i < trial->changes.count; i++)
+            if (strcspn(trial->changes.at[i], "=") == length &&
+                str_starts_with(trial->changes.at[i], setting->name))
+                percent = fmax(percent, trial->noise_percent);
+    }
+    return isfinite(setting->gain_percent) ? percent : NAN;
 }
 
 const char *tuning_rule_row(struct pool *pool, const struct tuning_rule *rule, char separator)

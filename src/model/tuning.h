@@ -162,6 +162,9 @@ bool trial_outcome_is_fault(enum trial_outcome outcome);
 const struct tuning_search *tuning_widest(const struct tuning *tuning);
 /* "NAME=value", or "NAME" for one that is to be unset. */
 const char *tuning_setting_assignment(struct pool *pool, const struct tuning_setting *setting);
+/* The most noise in the kept trials that its gain rests on, or NAN. */
+double tuning_setting_noise_percent(const struct tuning_search *search,
+                                    const struct tuning_setting *setting);
 /* A row in the grammar of plugin/table.h, with the separator between its words. */
 const char *tuning_rule_row(struct pool *pool, const struct tuning_rule *rule, char separator);
 

@@ -70,6 +70,8 @@ choices() {
 tune table ./two algorithms
 check "sizes on both sides of the threshold get a table" \
     holds table/tuner.table "allreduce 1 2 2048 8192 ring ll *"
+check "sends and receives do not inherit another call's choice" says table \
+    '[.tuning.searches[0].sizes[] | select(.before_choice == "") | .collective] | unique' '["alltoall","sendrecv"]'
 check "nccl.conf puts it in force" same "$(choices env NCCL_CONF_FILE=table/nccl.conf)" "Ring/LL Ring/Simple"
 check "and so does env.sh" same "$(choices sh -c '. table/env.sh && "$@"' sh)" "Ring/LL Ring/Simple"
 check "which tells of a node without the plugin" same \
@@ -92,6 +94,14 @@ check "on the screen too" holds site.out "Verified: "
 check "NCCL_PROTO=LL is dropped" sets site/env.sh "unset NCCL_TOPO_FILE unset NCCL_PROTO"
 check "nccl.conf cannot do that alone, and says so" holds site/nccl.conf "UNSET NCCL_PROTO IN THE"
 check "the gain is the modelled one" says site '.tuning.searches[0] | [.before_us, .after_us] | map(. / 1000 | round)' '[662,266]'
+mkdir noisy
+jq '.tuning.searches[0] |= ((.trials[] | select(.changes == ["NCCL_PROTO"])).noise_percent = 51.2
+    | (.settings[] | select(.name == "NCCL_PROTO")).gain_percent = 60.3)' site/report.json >noisy/report.json
+gpuaudit report noisy -o noisy.again >/dev/null
+check "a setting's gain comes with its own trial's noise" grep -E 'drop NCCL_PROTO +60.3% +51.2%' noisy.again/tuning.txt
+check "and is called rough only where that is large" same \
+    "$(tr -d '#\n' <noisy.again/env.sh | grep -o 'gain: [^:;]*rough')" \
+    "gain: 60.3%, with noise of 51.2%, so the figure is rough"
 check "rollback.sh brings it back" same "$(sh -c '. site/env.sh; . site/rollback.sh; echo $NCCL_PROTO')" LL
 unset NCCL_PROTO
 tune tree ./one topology

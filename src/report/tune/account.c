@@ -10,7 +10,7 @@
 #include <math.h>
 
 #define DDP_BUCKET_BYTES (25 * MIB)
-enum { SUMMARY_SETTINGS = 4, SETTING_COLUMNS = 66 };
+enum { SUMMARY_SETTINGS = 4, SETTING_COLUMNS = 62 };
 
 static const char *time_of(struct pool *pool, double time_us)
 {
@@ -45,17 +45,18 @@ static const char *tally_trials(struct pool *pool, const struct tuning_search *s
 static void write_result(const struct page *page, const struct tuning_search *search, size_t most)
 {
     struct pool *pool = page->pool;
-    struct table table = {.pool = pool, .align = "lr"};
+    struct table table = {.pool = pool, .align = "lrr"};
     page_paragraph(page, "  ", tuning_verdict_words(pool, search));
-    table_row(&table, "setting", "gain", NULL);
+    table_row(&table, "setting", "gain", "noise", NULL);
     for (size_t i = 0; i < MIN_OF(search->settings.count, most); i++) {
         const struct tuning_setting *setting = &search->settings.at[i];
         table_row(&table, words_clip(pool, tuning_setting_words(pool, setting), SETTING_COLUMNS),
-                  percent_of(pool, setting->gain_percent), NULL);
+                  percent_of(pool, setting->gain_percent),
+                  percent_of(pool, tuning_setting_noise_percent(search, setting)), NULL);
     }
     if (search->settings.count > most)
         table_row(&table, pool_printf(pool, "... and %zu more", search->settings.count - most), "",
-                  NULL);
+                  "", NULL);
     if (search->settings.count)
         table_write(&table, page->out);
     page_paragraph(page, "  ", tally_trials(pool, search));
@@ -231,8 +232,9 @@ static void write_use(const struct page *page)
         page, "Use:       ",
         pool_printf(
             page->pool,
-            "source env.sh in the workload's job script, or %s. The figures hold for "
-            "these nodes, this number of ranks and this NCCL; tune again when one of them changes.",
+            "source env.sh in the workload's job script, or %s and unset what it says to. The "
+            "figures hold for these nodes, this number of ranks and this NCCL; tune again when one "
+            "of them changes.",
             lines_are_amd(page->run) ? "copy rccl.conf to ~/.rccl.conf"
                                      : "name nccl.conf in NCCL_CONF_FILE"));
     page_paragraph(page, "Roll back: ",

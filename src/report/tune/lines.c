@@ -17,6 +17,7 @@
 
 #define IB_TIMEOUT "NCCL_IB_TIMEOUT"
 #define IB_TICK_S 4.096e-6
+#define ROUGH_NOISE_SHARE 0.5
 enum { LONGEST_VALUE = 1023, QUOTED_COLUMNS = 200, USUAL_RETRIES = 7, LAST_EXPONENT = 31 };
 
 struct finder {
@@ -92,14 +93,27 @@ static const char *caution(const struct tuning_setting *setting, const struct se
     return "";
 }
 
+static const char *gain_words(const struct finder *f, const struct tuning_setting *setting)
+{
+    struct pool *pool = f->pool;
+    const double noise_percent = tuning_setting_noise_percent(f->search, setting);
+    const char *gain = tuning_percent_words(pool, setting->gain_percent);
+    if (!isfinite(setting->gain_percent))
+        return "";
+    if (!isfinite(noise_percent))
+        return pool_printf(pool, " Measured gain: %s.", gain);
+    return pool_printf(pool, " Measured gain: %s, with noise of %s%s.", gain,
+                       tuning_percent_words(pool, noise_percent),
+                       noise_percent > ROUGH_NOISE_SHARE * setting->gain_percent
+                           ? ", so the figure is rough; the result above was measured afresh"
+                           : "");
+}
+
 static void add_change(struct finder *f, const struct tuning_setting *setting)
 {
     struct pool *pool = f->pool;
     const struct setting *site = site_setting(f, setting->name);
-    const char *gain = isfinite(setting->gain_percent)
-                           ? pool_printf(pool, " Measured gain: %s.",
-                                         tuning_percent_words(pool, setting->gain_percent))
-                           : "";
+    const char *gain = gain_words(f, setting);
     const char *was = site ? pool_printf(pool, " It was %s.", site_words(pool, site)) : "";
     add(f, setting->dropped && !setting->masks ? LINE_UNSET : LINE_SET, setting->name,
         setting->value,

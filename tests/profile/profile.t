@@ -51,6 +51,12 @@ remade() {
 }
 check "report.json remakes every file" remade
 
+mkdir near
+jq '.profile.mix |= [.[0] + {bytes: (4096, 4100, 8192)}]' 28/report.json >near/report.json
+gpuaudit report near -o near.again >/dev/null
+check "sizes that would read alike are given in bytes" same \
+    "$(awk '$1 == "all_reduce" { print $2, $3 }' near.again/profile.txt | paste -sd,)" "4096 B,4100 B,8 KiB"
+
 method=log
 profile 'log%h' ddp ranks=4 release=21
 check "the log gives the same calls and bytes" is 'log%h' "$mix" "$ddp_mix"

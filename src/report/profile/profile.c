@@ -1,5 +1,6 @@
 #include "report/profile/profile.h"
 
+#include "util/str.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -45,6 +46,20 @@ static void write_pace(const struct page *page)
                     say_ms(pool, profile->end.step_ms));
 }
 
+/* In bytes, where a rounded size could be taken for another row's. */
+static const char *say_size(struct pool *pool, const struct profile *profile,
+                            const struct profile_call *call)
+{
+    if (call->mixed_sizes)
+        return pool_printf(pool, "~%s", words_bytes(pool, call->bytes));
+    LIST_EACH (const struct profile_call, other, &profile->mix)
+        if (other->bytes != call->bytes &&
+            fabs((double)other->bytes - (double)call->bytes) <= (double)call->bytes / 100 &&
+            str_equal(other->collective, call->collective))
+            return pool_printf(pool, "%" PRId64 " B", call->bytes);
+    return words_bytes(pool, call->bytes);
+}
+
 static void write_mix(const struct page *page, size_t most, bool with_choices)
 {
     struct pool *pool = page->pool;
@@ -59,8 +74,7 @@ static void write_mix(const struct page *page, size_t most, bool with_choices)
         const char *choice = pool_printf(pool, "%s/%s", call->algorithm, call->protocol);
         mixed |= call->mixed_sizes;
         table_row(
-            &table, words_clip(pool, call->collective, NAME_COLUMNS),
-            pool_printf(pool, "%s%s", call->mixed_sizes ? "~" : "", words_bytes(pool, call->bytes)),
+            &table, words_clip(pool, call->collective, NAME_COLUMNS), say_size(pool, profile, call),
             words_whole(pool, call->ranks, "-"), words_whole(pool, call->nodes, "-"),
             words_whole(pool, call->calls, "-"), words_bytes(pool, call->total_bytes),
             say_ms(pool, call->time_us / 1e3), say_percent(pool, call->time_percent),
@@ -130,7 +144,8 @@ static void write_ranks(const struct page *page)
     struct pool *pool = page->pool;
     struct table table = {.pool = pool, .align = "rllr"};
     page_section(page, "Ranks");
-    table_row(&table, "rank", "node", "GPU", "pid", "calls", "step", "in NCCL", "waited for", NULL);
+    table_row(&table, "rank", "node", "GPU", "pid", "calls", "step", "in NCCL", "others wait",
+              NULL);
     LIST_EACH (const struct profile_rank, rank, &page->run->profile.ranks)
         table_row(&table, words_whole(pool, rank->rank, "-"),
                   words_clip(pool, rank->node, NAME_COLUMNS),

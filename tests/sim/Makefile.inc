@@ -10,4 +10,5 @@ TESTS += tests/sim/simulate.t tests/sim/localise.t
 EXTRA_DIST += tests/sim/simulate.t tests/sim/localise.t
 
 check_PROGRAMS += tests/bench/localise tests/bench/scale_usage
-EXTRA_DIST += tests/bench/projection.sh tests/bench/scale.sh tests/bench/small.sh
+EXTRA_DIST += tests/bench/projection.sh tests/bench/scale.sh tests/bench/small.sh \
+	tests/bench/stream.sh

@@ -1,13 +1,29 @@
 #include "report/equipment.h"
 
 #include "model/gpu_models.h"
+#include "model/nccl_rules.h"
 #include "util/hostlist.h"
 #include "util/str.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { VALUE_COLUMNS = 64 };
+
+bool equipment_is_at_interface(const struct node *node, const struct interface *interface,
+                               const struct finding *finding)
+{
+    if (!str_lists(" net.slow-node net.one-way net.intermittent net.slowdown ", finding->check))
+        return false;
+    LIST_EACH (const struct interface, named, &node->interfaces)
+        if (str_equal(named->name, finding->device))
+            return named == interface;
+    LIST_EACH (const struct port, port, &node->ports)
+        if (nccl_may_use_port(node, port) || strstr(finding->device, port->device))
+            return false;
+    return nccl_picks_interface(node, interface);
+}
 
 const char *equipment_count_kinds(struct pool *pool, struct strings *kinds)
 {

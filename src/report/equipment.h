@@ -9,6 +9,11 @@ typedef const char *equipment_trait(struct pool *pool, const struct node *node);
 
 equipment_trait equipment_gpus, equipment_ports, equipment_driver, equipment_nccl, equipment_shm;
 
+/* Whether a finding about the node's way to the network lies at this interface: it names it, or it
+ * names none and the node's traffic goes through it, for lack of an RDMA port. */
+bool equipment_is_at_interface(const struct node *node, const struct interface *interface,
+                               const struct finding *finding);
+
 /* A line for each value that the trait has: "580.65.06 on n[1-7]". */
 struct strings equipment_survey(const struct page *page, equipment_trait *trait);
 

@@ -98,6 +98,9 @@ void page_scope(const struct page *page)
                 profile_is_given(&run->profile) ? profile_scope(page)
                 : run->imported
                     ? pool_printf(pool, "from %s", words_count(pool, run->inputs.count, "file"))
+                : soak_is_asked(&run->soak) ? "soak"
+                : tuning_is_asked(&run->tuning)
+                    ? "tuning"
                     : pool_printf(pool, "%s level", level_names[run->policy.level]));
     if (*run->started)
         strings_add(pool, &parts, words_clip(pool, run->started, NAME_COLUMNS));

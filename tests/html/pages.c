@@ -137,6 +137,67 @@ static void a_fault_is_marked_at_its_device(struct tap *t)
     CHECK(t, !device_names("GPU12", "GPU1"));
 }
 
+static void a_node_that_is_slow_over_tcp_is_marked_at_its_interface(struct tap *t)
+{
+    struct run run;
+    mock_cluster(&run, 6, 1);
+    LIST_EACH (struct node, node, &run.nodes)
+        mock_remove_port(node, 0);
+    mock_rounds(&run, 5, mock_n3_is_slow);
+    mock_retests(&run, mock_n3_is_slow);
+    LIST_EACH (struct measurement, measurement, &run.measurements)
+        measurement->ports.count = 0;
+    const struct rendering all = render(t, &run);
+    const char *mark = strstr(all.text[SVG], "<rect class='nic hit-");
+    CHECK(t, mark && str_starts_with(strchr(strstr(mark, "<text"), '>'), ">eth0<"));
+    CHECK_INT(t, count_of(all.text[SVG], "<rect class='gpu hit-"), 0);
+    CHECK_CONTAINS(t, all.text[RUNBOOK], "Parts         n3 eth0: 25 Gb/s, MTU 1500\n");
+    CHECK_CONTAINS(t, all.text[RUNBOOK], "ethtool -i");
+    run_release(&run);
+}
+
+static void a_fault_of_a_whole_node_hides_no_other(struct tap *t)
+{
+    struct run run;
+    mock_cluster(&run, 4, 4);
+    mock_node(&run, 2)->ports.at[1].state = PORT_DOWN;
+    CHECK_INT(t, judge_run(&run, NULL), 0);
+    struct finding *all = schema_push(&run.pool, &finding_schema, &run.findings);
+    REQUIRE(t, all);
+    all->severity = SEVERITY_FAIL;
+    all->summary = "it hangs";
+    all->device = "GPU0 mlx5_0:1, GPU1 mlx5_1:1, GPU2 mlx5_2:1, GPU3 mlx5_3:1";
+    strings_add(&run.pool, &all->nodes, "n4");
+    const char *svg = render_one(t, &run, svg_write);
+    CHECK_INT(t, count_of(svg, "<rect class='nic hit-") + count_of(svg, "<rect class='gpu hit-"),
+              1);
+    CHECK_CONTAINS(t, svg, ">n4: it hangs<");
+    run_release(&run);
+}
+
+static void a_low_pass_and_a_shared_gpu_are_explained(struct tap *t)
+{
+    struct run run;
+    mock_network(&run, 4, 3, n2_to_n5_is_slow);
+    mock_sweeps(&run);
+    CHECK(t, !strstr(render(t, &run).text[HTML], "is low, but"));
+    struct expectation *low = schema_push(&run.pool, &expectation_schema, &run.expectations);
+    REQUIRE(t, low);
+    low->stage = "cluster";
+    low->collective = "all_reduce";
+    low->expected_gbs = 600;
+    low->warn_gbs = 120;
+    low->grade = GRADE_PASS;
+    CHECK_CONTAINS(t, render_one(t, &run, html_write),
+                   "all-reduce, cluster is low, but warns only below 120 GB/s");
+    LIST_EACH (struct measurement, measurement, &run.measurements)
+        measurement->shared = true;
+    const struct rendering all = render(t, &run);
+    CHECK_CONTAINS(t, all.text[HTML], "Nothing is expected of ranks that share a GPU.");
+    CHECK(t, !strstr(all.text[RUNBOOK], "fail <") && !strstr(all.text[RUNBOOK], "best partner"));
+    run_release(&run);
+}
+
 static void rings_are_drawn_once_for_each_order(struct tap *t)
 {
     struct run run;
@@ -231,6 +292,9 @@ int main(void)
         TEST(a_pass_says_what_it_rests_on),
         TEST(untested_pairs_get_no_cell),
         TEST(a_fault_is_marked_at_its_device),
+        TEST(a_node_that_is_slow_over_tcp_is_marked_at_its_interface),
+        TEST(a_fault_of_a_whole_node_hides_no_other),
+        TEST(a_low_pass_and_a_shared_gpu_are_explained),
         TEST(rings_are_drawn_once_for_each_order),
         TEST(a_history_keeps_90_runs_and_charts_them),
         TEST(a_soak_a_search_and_a_profile_have_their_sections),

@@ -286,6 +286,40 @@ static void access_minds_the_folders(struct tap *t)
     CHECK(t, unlink(conf) == 0 && rmdir(etc) == 0 && rmdir(root) == 0);
 }
 
+static void a_soak_a_search_and_a_profile_are_no_audits(struct tap *t)
+{
+    struct run run;
+    mock_cluster(&run, 2, 1);
+    run.soak.duration_s = 60;
+    struct soak_job *job = schema_push(&run.pool, &soak_job_schema, &run.soak.jobs);
+    REQUIRE(t, job && LIST_PUSH(&run.pool, &run.soak.slow_spells));
+    job->together.median_us = 1000;
+    const char *text = render_one(t, &run, runbook_write);
+    CHECK_CONTAINS(t, text, "2 nodes, 2 GPUs, soak, ");
+    CHECK_CONTAINS(t, text, "its figures are no reference");
+    run_release(&run);
+
+    mock_cluster(&run, 2, 1);
+    run.tuning.budget_s = 60;
+    struct tuning_search *search =
+        schema_push(&run.pool, &tuning_search_schema, &run.tuning.searches);
+    REQUIRE(t, search);
+    search->verdict = SEARCH_IMPROVED;
+    search->gain_percent = 20;
+    text = runbook(t, &run);
+    CHECK_CONTAINS(t, text, "2 nodes, 2 GPUs, tuning, ");
+    CHECK_CONTAINS(t, text, "Retest gpuaudit launch --hosts 'n[1-2]' tune --workload FILE");
+    run_release(&run);
+
+    mock_cluster(&run, 2, 0);
+    run.imported = true;
+    run.profile.source = PROFILE_GPU_TIME;
+    text = runbook(t, &run);
+    CHECK_CONTAINS(t, text, "a profile only records the job");
+    CHECK(t, !strstr(text, "did not run"));
+    run_release(&run);
+}
+
 int main(void)
 {
     static const struct tap_test tests[] = {
@@ -298,6 +332,7 @@ int main(void)
         TEST(each_class_is_launched_and_mended_as_its_like),
         TEST(a_test_of_the_network_alone_vouches_for_no_gpu),
         TEST(access_minds_the_folders),
+        TEST(a_soak_a_search_and_a_profile_are_no_audits),
     };
     return tap_run(tests, COUNT_OF(tests));
 }

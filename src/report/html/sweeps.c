@@ -109,7 +109,8 @@ static const char *add_expected(struct sweep_charts *charts, const struct measur
     if (like->stage == STAGE_CLUSTER)
         best = peaks_expectation(charts->scene->page->run, like);
     if (!best || isnan(words_quantity(best->expected_gbs)))
-        return "The inventory does not tell what to expect.";
+        return like->shared ? "Nothing is expected of ranks that share a GPU."
+                            : "The inventory does not tell what to expect.";
     charts->speed.level = words_quantity(best->expected_gbs);
     charts->speed.level_name = "expected";
     return pool_printf(pool, "Expected: %s GB/s from %s up, limited by %s.",

@@ -48,8 +48,9 @@ static void write_trial(const struct page *page, const struct tuning_trial *tria
         markup(page, "<span class='swing'><span class='%s' style='width:%g%%'></span></span>",
                trial->gain_percent < 0 ? "loss" : "gain",
                50 * fmin(fabs(trial->gain_percent) / scale, 1));
-    const char *noise = html_figure(pool, trial->noise_percent);
-    markup(page, "<td class='r'>%s%s<td class='small'>%s\n", noise, *noise ? "%" : "",
+    const double noise = trial->noise_percent;
+    markup(page, "<td class='r'>%s<td class='small'>%s\n",
+           noise >= 0 && noise < 1e6 ? pool_printf(pool, "%.1f%%", noise) : "",
            words_clip(pool, *trial->detail ? trial->detail : trial->why, TEXT_COLUMNS));
 }
 

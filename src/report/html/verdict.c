@@ -5,6 +5,7 @@
 #include "report/jobs/job_words.h"
 #include "report/machines/machines.h"
 #include "report/switches/switches.h"
+#include "util/str.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -258,6 +259,21 @@ static void write_headline(const struct page *page, const struct headline *row)
     markup(page, "\n");
 }
 
+/* A short bar with no finding would leave the reader to guess why. */
+static void write_leeway(const struct page *page, const struct headline *row)
+{
+    struct pool *pool = page->pool;
+    double warn_gbs = NAN;
+    LIST_EACH (const struct expectation, each, &page->run->expectations)
+        if (str_equal(each->stage, stage_name_names[row->stage]) &&
+            str_equal(each->collective, collective_names[row->collective]))
+            warn_gbs = fmin(warn_gbs, words_quantity(each->warn_gbs));
+    if (row->grade == GRADE_PASS && strtod(row->cells.percent, NULL) / 100 < APART &&
+        row->median_gbs >= warn_gbs)
+        html_note(page, pool_printf(pool, "%s is low, but warns only below %s GB/s", row->name,
+                                    units_figure(pool, warn_gbs)));
+}
+
 static void write_headlines(struct scene *scene)
 {
     const struct page *page = scene->page;
@@ -271,6 +287,8 @@ static void write_headlines(struct scene *scene)
         route = row->stage == STAGE_PAIRS ? row->route : route;
     }
     html_table_close(page);
+    LIST_EACH (const struct headline, row, &scene->headlines)
+        write_leeway(page, row);
     struct strings notes = headlines_notes(page, &scene->headlines);
     if (*route)
         strings_add(page->pool, &notes, pool_printf(page->pool, "between nodes over %s", route));

@@ -68,7 +68,7 @@ static void write_mix(const struct page *page, const struct profile *profile)
 static void write_course(struct scene *scene, const struct profile *profile)
 {
     struct chart chart = {
-        "Steps over time", "ms", SCALE_SECONDS,
+        "Steps of the first rank over time", "ms", SCALE_SECONDS,
         .curves = {{.name = "whole step"}, {.name = "in NCCL", .pen = PEN_FIRST + 1}}};
     LIST_EACH (const struct profile_stretch, stretch, &profile->course) {
         curve_add(scene->page->pool, &chart.curves[0], stretch->at_s, stretch->step_ms, NULL);

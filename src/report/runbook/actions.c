@@ -7,6 +7,7 @@
 #include "util/str.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { HOSTS_COLUMNS = 40, FEWEST_INDEXED = 4, MOST_INDEXED = 30, MOST_CARRIED = 20 };
 
@@ -144,11 +145,21 @@ static size_t find_like(const struct causes *causes, size_t place)
     return first;
 }
 
+/* A check's fixed line starts on one node, and a search or a soak needs them all. */
+static const char *say_retest(const struct book *book, const char *retest)
+{
+    if (!str_starts_with(retest, PACKAGE_NAME " tune") &&
+        !str_starts_with(retest, PACKAGE_NAME " soak"))
+        return retest;
+    return pool_printf(book->pool, "%s%s", book_start(book, &book->crew),
+                       retest + strlen(PACKAGE_NAME));
+}
+
 static void write_retests(const struct book *book, const struct cause *cause)
 {
     struct strings commands = {0};
     if (*cause->root->retest)
-        strings_add(book->pool, &commands, cause->root->retest);
+        strings_add(book->pool, &commands, say_retest(book, cause->root->retest));
     /* What was put down to the root may have a cause of its own, which its own stage would show. */
     bool covered[STAGE_COUNT] = {[STAGE_INVENTORY] = true};
     covered[cause->root->stage] = true;
@@ -243,13 +254,14 @@ void runbook_actions(const struct book *book)
                        "below, and run it again.");
     else
         book_say(book,
-                 "%s, the gravest first. Once a fault is mended, its retest no longer names it, "
+                 "%s%s. Once a fault is mended, its retest no longer names it, "
                  "and exits with 0 unless it finds another.",
                  causes->count < book->run->findings.count
                      ? pool_printf(book->pool, "%s come down to %s",
                                    words_count(book->pool, book->run->findings.count, "finding"),
                                    words_count(book->pool, causes->count, "item"))
-                     : words_count(book->pool, causes->count, "item"));
+                     : words_count(book->pool, causes->count, "item"),
+                 causes->count > 1 ? ", the gravest first" : "");
     write_index(book);
     write_containment(book, &cases);
     for (size_t i = 0; i < causes->count; i++)

@@ -133,6 +133,11 @@ void runbook_write_unchecked(const struct page *page)
 {
     page_section(page, "Not checked");
     write_omissions(page, false);
+    if (page->run->imported && profile_is_given(&page->run->profile) && !page->run->inputs.count) {
+        write_item(page, "the nodes' hardware, settings and links: a profile only records the job, "
+                         "and it takes an audit to check them");
+        return;
+    }
     write_skipped(page);
     if (page->run->nodes.count == 1)
         write_item(page, pool_printf(page->pool, "%s: no node of the same class to compare with",

@@ -17,59 +17,11 @@ static void write_table(const struct book *book, struct table *table)
         table_write(table, book->page->out);
 }
 
-static void write_speeds(const struct book *book)
+static void write_latencies(const struct book *book)
 {
     struct pool *pool = book->pool;
-    const struct yardsticks *all = &book->yardsticks;
-    bool shared = false;
-    bool low = false;
-    if (!all->count)
-        return;
-    book_topic(book, "Bus bandwidth, GB/s");
-    struct table table = {.pool = pool, .align = "lr"};
-    LIST_EACH (const struct yardstick, row, all) {
-        if (row == all->at ||
-            (book->run->classes.count > 1 && !str_equal(row[-1].node_class, row->node_class))) {
-            write_table(book, &table);
-            table.rows.count = 0;
-            if (book->run->classes.count > 1)
-                book_say(book, "%s",
-                         *row->node_class ? words_plain(pool, row->node_class) : "The cluster");
-            table_row(&table, "", "size", "measured", "drift <", "expected", "warn <", "fail <",
-                      NULL);
-        }
-        const bool under = row->measured_gbs < row->warn_gbs || row->measured_gbs < row->fail_gbs;
-        table_row(&table, pool_printf(pool, "%s%s", row->name, under ? " !" : ""),
-                  words_bytes(pool, row->bytes), units_figure(pool, row->measured_gbs),
-                  units_figure(pool, row->drift_gbs), units_figure(pool, row->expected_gbs),
-                  units_figure(pool, row->warn_gbs), units_figure(pool, row->fail_gbs), NULL);
-        shared |= row->shared;
-        low |= under;
-    }
-    write_table(book, &table);
-    text_add(book->page->out, "\n");
-    book_say(
-        book,
-        "Measured is this run's median. A later run that is compared with this one warns below "
-        "the drift figure, or somewhat lower if it is noisy. Warn and fail come from what the "
-        "hardware should give.%s",
-        book->network
-            ? pool_printf(
-                  pool,
-                  " Between nodes, each port counts with its best partner, so the figure can be "
-                  "above the summary's. A node is also named when it falls below %g%% of "
-                  "its peers by more than the noise.",
-                  words_quantity(book->run->policy.slow_percent))
-            : "");
-    if (low)
-        book_say(book, "! is itself too low to be a reference. Measure again after part 1.");
-    else if (book->run->status == STATUS_FAIL)
-        book_say(book,
-                 "This run had failures, which may lower its figures. Measure again after part 1.");
-    if (shared)
-        book_say(book, SHARED_NOTICE);
     struct strings times = {0};
-    LIST_EACH (const struct yardstick, row, all)
+    LIST_EACH (const struct yardstick, row, &book->yardsticks)
         if (!isnan(row->latency_us) && !collective_is_copy(row->sample->collective) &&
             (!*row->node_class || (book->class && str_equal(row->node_class, book->class->name))))
             strings_add_unique(
@@ -82,6 +34,67 @@ static void write_speeds(const struct book *book)
                                    words_plain(pool, book->class->name))
                      : "",
                  strings_join(pool, &times, "; "));
+}
+
+static void write_speeds(const struct book *book)
+{
+    struct pool *pool = book->pool;
+    const struct yardsticks *all = &book->yardsticks;
+    bool shared = false;
+    bool low = false;
+    bool expected = false;
+    bool by_ports = false;
+    if (!all->count)
+        return;
+    LIST_EACH (const struct yardstick, row, all) {
+        expected |= !isnan(row->expected_gbs);
+        by_ports |= !isnan(row->expected_gbs) && row->sample->stage == STAGE_PAIRS;
+    }
+    book_topic(book, "Bus bandwidth, GB/s");
+    struct table table = {.pool = pool, .align = "lr"};
+    LIST_EACH (const struct yardstick, row, all) {
+        if (row == all->at ||
+            (book->run->classes.count > 1 && !str_equal(row[-1].node_class, row->node_class))) {
+            write_table(book, &table);
+            table.rows.count = 0;
+            if (book->run->classes.count > 1)
+                book_say(book, "%s",
+                         *row->node_class ? words_plain(pool, row->node_class) : "The cluster");
+            table_row(&table, "", "size", "measured", "drift <", expected ? "expected" : NULL,
+                      "warn <", "fail <", NULL);
+        }
+        const bool under = row->measured_gbs < row->warn_gbs || row->measured_gbs < row->fail_gbs;
+        table_row(&table, pool_printf(pool, "%s%s", row->name, under ? " !" : ""),
+                  words_bytes(pool, row->bytes), units_figure(pool, row->measured_gbs),
+                  units_figure(pool, row->drift_gbs),
+                  expected ? units_figure(pool, row->expected_gbs) : NULL,
+                  units_figure(pool, row->warn_gbs), units_figure(pool, row->fail_gbs), NULL);
+        shared |= row->shared;
+        low |= under;
+    }
+    write_table(book, &table);
+    text_add(book->page->out, "\n");
+    book_say(
+        book,
+        "Measured is this run's median. A later run that is compared with this one warns below "
+        "the drift figure, or somewhat lower if it is noisy.%s%s%s",
+        expected ? " Warn and fail come from what the hardware should give." : "",
+        by_ports ? " Between nodes, each port counts with its best partner, so the figure can be "
+                   "above the summary's."
+                 : "",
+        book->network ? pool_printf(pool,
+                                    " A node is also named when it falls below %g%% of "
+                                    "its peers by more than the noise.",
+                                    words_quantity(book->run->policy.slow_percent))
+                      : "");
+    if (low)
+        book_say(book, "! is itself too low to be a reference. Measure again after part 1.");
+    else if (book->run->status == STATUS_FAIL)
+        book_say(book,
+                 "This run had failures, which may lower its figures. Measure again after part 1.");
+    if (shared)
+        book_say(book, SHARED_NOTICE);
+    write_latencies(book);
 }
 
 static void write_soak(const struct book *book)
@@ -103,6 +116,10 @@ static void write_soak(const struct book *book)
     book_topic(book, "A step of each of the soak's jobs, ms");
     table_write(&table, book->page->out);
     book_say(book, "A median that stays a quarter longer is a slowdown. soak.txt has the course.");
+    if (book->run->soak.slow_spells.count)
+        book_say(book,
+                 "A job slowed down in this soak, so its figures are no reference. Soak again "
+                 "after part 1.");
 }
 
 static void write_profile(const struct book *book)
@@ -225,9 +242,13 @@ static void write_alerts(const struct book *book)
                            book->network ? " or GpuauditClusterFailed" : "",
                            book_aside(book, DUTY_ON_CALL)));
     book_entry(book, "Next day",
-               "Exit status 1 or 3, or any other alert of gpuaudit-alerts.yml: a "
-               "warning, drift, an incomplete audit, or none for 50 hours. A node that is merely "
-               "absent can wait too, though it gives status 2.");
+               pool_printf(book->pool,
+                           "Exit status 1 or 3, or any other alert of gpuaudit-alerts.yml: a "
+                           "warning, drift, an incomplete audit, or none for 50 hours.%s",
+                           book->network || book->census.absent.count
+                               ? " A node that is merely "
+                                 "absent can wait too, though it gives status 2."
+                               : ""));
     book_entry(book, "Never", "Notes, and findings that are muted.");
     if (!book->crew.count)
         return;

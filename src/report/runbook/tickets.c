@@ -1,6 +1,7 @@
 /* The end of part 1: text to paste into a vendor's ticket. */
 #include "report/runbook/book.h"
 
+#include "report/equipment.h"
 #include "util/str.h"
 
 enum { MOST_TICKETS = 50, MOST_NODES = 8, SUBJECT_HOSTS_COLUMNS = 40 };
@@ -31,6 +32,7 @@ struct ticket {
     const char *label; /* of the next line of parts */
     bool gpus;         /* some are in it */
     const char *adapter;
+    const char *interface;
 };
 
 static void add_known(struct pool *pool, struct strings *facts, const char *lead, const char *value)
@@ -79,6 +81,28 @@ static void write_port(struct ticket *ticket, const struct node *node, const str
         ticket->adapter = port->device;
 }
 
+/* Returns whether the fault lies at any. */
+static bool write_interfaces(struct ticket *ticket, const struct finding *root,
+                             const struct node *node)
+{
+    struct pool *pool = ticket->book->pool;
+    bool any = false;
+    LIST_EACH (const struct interface, interface, &node->interfaces) {
+        if (!equipment_is_at_interface(node, interface, root))
+            continue;
+        struct strings facts = {0};
+        add_known(pool, &facts, "PCI ", interface->pci);
+        if (interface->speed_mbits > 0)
+            strings_add(pool, &facts,
+                        pool_printf(pool, "%g Gb/s", (double)interface->speed_mbits / 1000));
+        add_known(pool, &facts, "MTU ", words_whole(pool, interface->mtu_bytes, ""));
+        write_part(ticket, node, interface->name, &facts);
+        ticket->interface = ticket->interface ? ticket->interface : interface->name;
+        any = true;
+    }
+    return any;
+}
+
 /* The driver cannot read a lost GPU, but an earlier run may have. */
 static void write_lost(struct ticket *ticket, const struct node *node, const struct unseen_gpu *gpu)
 {
@@ -106,6 +130,8 @@ static void write_lost(struct ticket *ticket, const struct node *node, const str
 static void write_parts(struct ticket *ticket, const struct finding *root, const struct node *node)
 {
     struct parts parts = causes_parts(ticket->book->pool, root, node);
+    if (!parts.ports && write_interfaces(ticket, root, node))
+        return;
     bool lost = false;
     LIST_EACH (const struct unseen_gpu, gpu, &node->unseen_gpus) {
         if (gpu->cause == UNSEEN_LOST && str_equal(root->check, "gpu.lost")) {
@@ -179,6 +205,12 @@ static void write_ticket(const struct book *book, const struct cause *cause, siz
         add_known(pool, &files, "",
                   pool_printf(pool, "that of mlxlink -d %s -m -c -e, which has the cable's serial",
                               book_word(book, ticket.adapter)));
+    if (ticket.interface)
+        add_known(pool, &files, "",
+                  pool_printf(pool,
+                              "those of ethtool -i %s, of -S, and of -m, which has the cable's "
+                              "serial",
+                              book_word(book, ticket.interface)));
     book_entry(book, "Attach", strings_join(pool, &files, "; "));
 }
 

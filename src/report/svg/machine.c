@@ -2,6 +2,7 @@
 #include "report/svg/pictures.h"
 
 #include "model/paths.h"
+#include "report/equipment.h"
 #include "report/svg/parts.h"
 #include "util/str.h"
 
@@ -69,19 +70,43 @@ static bool is_at(const struct machine *m, const struct part *part, const struct
     return part_is_named(&twin, device);
 }
 
+/* A node that is slow over TCP is named with the GPU that sent, which is seldom at fault. */
+static const char *say_device(const struct machine *m, const struct finding *finding)
+{
+    const struct page *page = m->scene->page;
+    const struct node *own = m->of_class ? run_find_node(page->run, finding->nodes.at[0]) : m->node;
+    struct strings ways = {0};
+    for (size_t i = 0; own && i < own->interfaces.count; i++)
+        if (equipment_is_at_interface(own, &own->interfaces.at[i], finding))
+            strings_add(page->pool, &ways, own->interfaces.at[i].name);
+    return ways.count ? strings_join(page->pool, &ways, " ") : finding->device;
+}
+
+static bool is_at_every_gpu(const struct machine *m, const struct finding *finding)
+{
+    for (size_t i = 0; i < m->parts.gpu_count; i++)
+        if (!is_at(m, &m->parts.list.at[m->parts.gpus[i]], finding))
+            return false;
+    return m->parts.gpu_count > 2;
+}
+
 static void place_faults(struct machine *m, const struct positions *findings)
 {
     LIST_EACH (const size_t, place, findings) {
-        const struct finding *finding = &m->scene->page->run->findings.at[*place];
+        struct finding finding = m->scene->page->run->findings.at[*place];
+        finding.device = say_device(m, &finding);
+        /* Marked on every device, it would hide the others. */
+        if (m->of_class && findings->count > 1 && is_at_every_gpu(m, &finding))
+            finding.device = "";
         bool placed = false;
-        for (size_t i = 0; *finding->device && i < m->parts.list.count; i++) {
-            if (!is_at(m, &m->parts.list.at[i], finding))
+        for (size_t i = 0; *finding.device && i < m->parts.list.count; i++) {
+            if (!is_at(m, &m->parts.list.at[i], &finding))
                 continue;
             if (!m->faults[i].count++)
                 m->faults[i].finding = *place;
             placed |= m->parts.list.at[i].kind >= PART_GPU;
         }
-        if (!placed && finding->severity != SEVERITY_INFO)
+        if (!placed && finding.severity != SEVERITY_INFO)
             positions_add(m->scene->page->pool, &m->loose, *place);
     }
 }
@@ -279,8 +304,9 @@ static void draw(struct scene *scene, const struct node *node, const struct posi
     for (size_t i = 0; i < loose; i++)
         draw_note(&m, (struct fault){m.loose.at[i], 1, false}, 0, y + (double)i * ROW);
     if (more)
-        picture_text(scene, "small", 0, y + (double)loose * ROW + 4, SCENE_WIDTH,
-                     pool_printf(pool, "and %zu more that name no device", m.loose.count - loose));
+        picture_text(
+            scene, "small", 0, y + (double)loose * ROW + 4, SCENE_WIDTH,
+            pool_printf(pool, "and %zu more that name no one device", m.loose.count - loose));
     picture_close(scene);
 }
 

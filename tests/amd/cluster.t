@@ -2,6 +2,7 @@
 # Audits of simulated MI300X nodes.
 # shellcheck source=/dev/null disable=SC2016 # The filters are jq's.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 found='[.findings[] | "\(.severity) \(.check) \(.nodes | join(",")) \(.device)"]'
 
 simulate() {

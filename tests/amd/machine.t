@@ -2,6 +2,7 @@
 # The inventory of a machine with AMD GPUs, from a tree of amdgpu's and KFD's files, and its checks.
 # shellcheck source=/dev/null disable=SC2016,SC2154 # The filters are jq's; see common.sh.
 . "$SRCDIR/tests/probe/common.sh"
+no_mpi_leaks
 for name in $(env | sed -n -E 's/^((RCCL|HSA)_[A-Za-z0-9_]*)=.*/\1/p'); do
     unset "$name"
 done

@@ -2,6 +2,7 @@
 # explain on settings, and what it does with files, folders and hosts of any format.
 # shellcheck source=/dev/null disable=SC2016,SC2317 # Scripts are data here; check calls functions.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 cp "$SRCDIR"/tests/explain/samples/* .
 
 settings='[.nodes[].settings[] | .name + "=" + .value] | join(" ")'

@@ -3,6 +3,7 @@
 # the folders beside this file never change. Keys may be added, and findings reworded.
 # shellcheck disable=SC2317,SC2016 # Called through check; jq expands the rest.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 
 # What the judge works out afresh from the rest.
 judged='.status, .classes, .expectations, .scaling, .checks, .findings, .history.open, .history.news,

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Kills a sweep at 100 random moments of its life. The history must stay whole, and unlocked.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 export ASAN_OPTIONS="${ASAN_OPTIONS:-}:detect_leaks=0"
 
 # A simulated sweep is nearly all bookkeeping, which is where a kill could do harm.

@@ -3,6 +3,7 @@
 # messages are in unit/worker.c, and those of a tuner's table in profile/tuner.c.
 # shellcheck disable=SC2317,SC3045 # Called through check; dash and bash have ulimit -v.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 export ASAN_OPTIONS="${ASAN_OPTIONS:-}:detect_leaks=0:max_allocation_size_mb=700"
 
 # ASan reserves terabytes of addresses, so there its own cap has to do.

@@ -3,6 +3,7 @@
 # through one. tune --verify's files are in profile/verify.c, and the plugin's in journal.c.
 # shellcheck disable=SC2317,SC2016 # Called through check; the inner shells expand the rest.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 export ASAN_OPTIONS="${ASAN_OPTIONS:-}:detect_leaks=0"
 unset NCCL_DEBUG RANK WORLD_SIZE
 job=$BUILDDIR/tests/profile/job

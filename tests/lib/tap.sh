@@ -53,6 +53,7 @@ built_with() {
 }
 
 # no_mpi_leaks: for a test that need not tell MPI's leaks from ours, which takes a slow unwinder.
+# Every test that starts no MPI should call it: a sanitized gpuaudit then runs several times as fast.
 no_mpi_leaks() {
     export ASAN_OPTIONS="${ASAN_OPTIONS:-}:fast_unwind_on_malloc=1"
 }

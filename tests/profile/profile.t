@@ -3,6 +3,7 @@
 # shellcheck disable=SC2317 # The functions are called through check.
 # shellcheck source=tests/lib/tap.sh
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 job=$BUILDDIR/tests/profile/job
 unset NCCL_DEBUG NCCL_ALLGATHERV_ENABLE RANK WORLD_SIZE
 method=plugin

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2317,SC2016 # The functions are called through check, and jobs expand these.
 # shellcheck source=tests/lib/tap.sh
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 export job="$BUILDDIR/tests/profile/job"
 unset NCCL_DEBUG NCCL_DEBUG_FILE RANK WORLD_SIZE
 

@@ -2,6 +2,7 @@
 # What is found in a fabric, what is not, and the topology.conf that is made from it.
 # shellcheck disable=SC2317 # The functions are called through check.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 . "$SRCDIR/tests/explain/fabric/lib.sh"
 cables 4 3 2 >plan
 dump <plan >sound

@@ -2,6 +2,7 @@
 # Reading ibnetdiscover's output and topology.conf, for explain and for --fabric.
 # shellcheck disable=SC2016,SC2317 # The $ are jq's; the functions are called through check.
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 . "$SRCDIR/tests/explain/fabric/lib.sh"
 full=$samples/ibnetdiscover.txt
 conf=$samples/topology.conf

@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2034 # The filters are for the tests that source this.
 # shellcheck source=/dev/null
 . "$SRCDIR/tests/lib/tap.sh"
+no_mpi_leaks
 cp "$SRCDIR"/tests/explain/hardware/samples/* .
 
 remarks='[.inputs[].remarks[] | "\(.kind) \(.line)"] | join(", ")'

@@ -3,6 +3,7 @@
 # shellcheck source=/dev/null disable=SC2016,SC2154,SC2317 # lib.sh sets variables; check calls functions.
 . "$SRCDIR/tests/lib/tap.sh"
 . "$SRCDIR/tests/explain/jobs/lib.sh"
+no_mpi_leaks
 # Excerpts of what tests/gpu/explain.sh makes, with NCCL 2.28 and PyTorch 2.11.
 cp "$SRCDIR"/tests/explain/jobs/samples/skip-* .
 sockets='warn net.socket-fallback n1,n2,n3'

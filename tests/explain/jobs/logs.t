@@ -3,6 +3,7 @@
 # shellcheck source=/dev/null disable=SC2016,SC2154,SC2317 # lib.sh sets variables; check calls functions.
 . "$SRCDIR/tests/lib/tap.sh"
 . "$SRCDIR/tests/explain/jobs/lib.sh"
+no_mpi_leaks
 sample=$SRCDIR/tests/explain/jobs/samples/hung-job.log
 
 facts='.jobs[0] | [.nccl_versions, .ranks, .channels, .rings, .tree[0].children, .settings, .hosts[0].ports] | tojson'

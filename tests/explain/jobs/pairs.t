@@ -3,6 +3,7 @@
 # shellcheck source=/dev/null disable=SC2016,SC2154,SC2317 # lib.sh sets variables; check calls functions.
 . "$SRCDIR/tests/lib/tap.sh"
 . "$SRCDIR/tests/explain/jobs/lib.sh"
+no_mpi_leaks
 
 for kind in fast:360 slow:200 mild:340; do table all_reduce A,B 8 "${kind#*:}" >"${kind%:*}"; done
 table all_reduce A,B 8 360 wrong=9 >wrong

@@ -3,6 +3,7 @@
 # shellcheck source=/dev/null disable=SC2016,SC2154,SC2317 # lib.sh sets variables; check calls functions.
 . "$SRCDIR/tests/lib/tap.sh"
 . "$SRCDIR/tests/explain/jobs/lib.sh"
+no_mpi_leaks
 cp "$SRCDIR"/tests/explain/jobs/samples/* .
 
 last='.measurements[-1] | "\(.stage) \(.collective) \(.ranks) \(.bytes) \(.busbw_gbs) \(.time_us | round)"'

@@ -2,6 +2,7 @@
 #include "judge/perf/cluster.h"
 
 #include "model/words.h"
+#include "util/str.h"
 #include "util/units.h"
 
 #include <math.h>
@@ -125,29 +126,28 @@ struct ledger_item cluster_weigh(const struct ledger *ledger, const struct measu
     return item;
 }
 
-/* A slow path is only a warning, and clears the other nodes of blame. But a cluster that it
- * cripples is not fit for work. */
-static void fail_for_slow_paths(struct judge *judge, const struct ledger_item *item)
+/* The warnings that account for a slow job clear its other nodes of blame. But a cluster that they
+ * cripple is not fit for work. */
+static void fail_unless_failed(struct judge *judge, const struct ledger_item *item)
 {
+    static const char *const parts[] = {CLUSTER_PART_CHECKS, "net.slow-set", NULL};
     struct pool *pool = judge->pool;
     const struct measurement *top = item->measurement;
-    struct strings ends = {0};
-    for (size_t i = 0; i < top->nodes.count; i++) {
-        const size_t node = judge_position(judge, top->nodes.at[i]);
-        if (judge->subjects[node].worst == SEVERITY_FAIL)
+    struct strings warnings = {0};
+    LIST_EACH (const struct draft, draft, &judge->drafts) {
+        if (str_lookup(parts, draft->check->id) < 0)
+            continue;
+        if (draft->severity == SEVERITY_FAIL)
             return;
-        if (judge_named(judge, "net.slow-link", node))
-            strings_add(pool, &ends, top->nodes.at[i]);
+        strings_add_unique(pool, &warnings, draft->check->id);
     }
-    if (!ends.count)
-        return;
     const char *summary =
         pool_printf(pool, "all-reduce across the nodes at %s GB/s, %.0f%% of the expected %s",
                     units_figure(pool, item->gbs), 100 * item->gbs / item->estimate.gbs,
                     units_figure(pool, item->estimate.gbs));
-    const char *observed = pool_printf(
-        pool, "%s, at %s; net.slow-link names paths among %s, and one sets a ring's pace", summary,
-        words_bytes(pool, top->bytes), words_hosts(pool, &ends, HOSTS_COLUMNS));
+    const char *observed =
+        pool_printf(pool, "%s, at %s; see %s", summary, words_bytes(pool, top->bytes),
+                    strings_join(pool, &warnings, ", "));
     judge_add(judge, (struct draft){.node = NO_NODE,
                                     .summary = summary,
                                     .observed = observed,
@@ -165,7 +165,7 @@ static void take(struct ledger *ledger, const struct measurement *top)
     excuse_if_told(ledger, &item);
     if (top->collective == COLLECTIVE_ALL_REDUCE && bare.grade == GRADE_FAIL &&
         item.grade != GRADE_FAIL)
-        fail_for_slow_paths(ledger->judge, &bare);
+        fail_unless_failed(ledger->judge, &bare);
     ledger_add(ledger, &item);
 }
 

@@ -45,6 +45,9 @@ check "a slow path that slows the whole cluster somewhat is a warning" gives "wa
 check "one that cripples it is a failure" gives "fail perf.cluster-allreduce net.slow-link" \
     --all-pairs --fault slow-link:n1,n2:0.07
 check "which blames no more nodes" json_is run/report.json '[.findings[].nodes]' '[[],["n1","n2"]]'
+check "so is a group that is as slow to the rest" gives "fail perf.cluster-allreduce net.slow-group" \
+    --nodes 8 --fault 'slow-group:n[1-2]:0.07'
+check "a node that fails needs no second failure" gives "fail net.slow-node" --fault slow-node:n2:0.07
 check "an oversubscribed spine is no fault" gives pass --nodes 32 --leaf-nodes 8 \
     --oversubscription 4 --level acceptance --stages pairs,cluster
 finish

@@ -1,6 +1,7 @@
 /* NCCL_IB_HCA against one node's ports. */
 #include "judge/env/review.h"
 
+#include "judge/rdma/roles.h"
 #include "model/nccl_fabric.h"
 #include "model/nccl_rules.h"
 #include "model/words.h"
@@ -150,10 +151,52 @@ static struct answer ask_entries(const struct review *review)
                  .expected = "the names that ibv_devices prints", .milder = !left_out.count);
 }
 
+/* A live port like the listed ones, behind the GPU's own PCIe switches where none of those is. */
+static const struct port *find_lost_port(const struct review *review, const struct port *specimen,
+                                         const struct gpu *gpu)
+{
+    const struct port *lost = NULL;
+    LIST_EACH (const struct port, port, &review->node->ports) {
+        if (nccl_port_reach(review->node, gpu, port) > REACH_PXB)
+            continue;
+        if (is_listed(review, port))
+            return NULL;
+        if (!lost && nccl_can_drive_port(port) && roles_is_meant(port) && !port->ignored &&
+            fabric_is_alike(specimen, port))
+            lost = port;
+    }
+    return lost;
+}
+
+/* A site may well leave out a port or two. The expected speed follows the list, so no test would
+ * show what a short one costs. */
+static struct answer ask_lost(const struct review *review)
+{
+    const struct port *specimen = fabric_specimen(review->node, review->setting->value);
+    struct strings lost = {0};
+    size_t gpus = 0;
+    size_t losers = 0;
+    LIST_EACH (const struct gpu, gpu, &review->node->gpus) {
+        const struct port *port =
+            specimen && gpu->allocated ? find_lost_port(review, specimen, gpu) : NULL;
+        gpus += gpu->allocated;
+        losers += port != NULL;
+        if (port)
+            strings_add_unique(review->pool, &lost, port_label(review->pool, port));
+    }
+    if (lost.count < 2 || 2 * losers < gpus)
+        return PASSED;
+    return FAULT(
+        pool_printf(review->pool, "leaves %zu of %zu GPUs without the port beside them", losers,
+                    gpus),
+        .evidence = pool_printf(review->pool, "active, and left out: %s", say_ports(review, &lost)),
+        .expected = narrowed(review, ""));
+}
+
 static struct answer ask_list(const struct review *review)
 {
     static setting_question *const questions[] = {ask_match, ask_prefixes, ask_strangers,
-                                                  ask_entries};
+                                                  ask_entries, ask_lost};
     LIST_EACH (const struct port, port, &review->node->ports)
         if (review->node->imported && port->state == PORT_UNKNOWN &&
             !fabric_specimen(review->node, ""))

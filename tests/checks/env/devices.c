@@ -6,6 +6,8 @@
 #define GID(index) fixture_try(t, &run, "env.gid-index", "NCCL_IB_GID_INDEX=" index)
 #define MATCH(list) fixture_try(t, &run, "env.socket-no-match", "NCCL_SOCKET_IFNAME=" list)
 #define LOCAL(list) fixture_try(t, &run, "env.socket-local", "NCCL_SOCKET_IFNAME=" list)
+/* Of 11. */
+#define MOST_PORTS "mlx5_2,mlx5_3,mlx5_4,mlx5_5,mlx5_6,mlx5_7"
 
 static void a_list_that_misses(struct tap *t)
 {
@@ -42,13 +44,33 @@ static void a_prefix_that_catches_more(struct tap *t)
     CHECK_CONTAINS(t, HCA("^mlx5_1"), "also leaves out mlx5_10:1");
     CHECK_CONTAINS(t, HCA("^mlx5_1"),
                    "==mlx5_0,mlx5_2,mlx5_3,mlx5_4,mlx5_5,mlx5_6,mlx5_7,mlx5_8,mlx5_9,mlx5_10");
-    CHECK_STRING(t, HCA("=mlx5_1"), "pass");
-    CHECK_STRING(t, HCA("mlx5_1,mlx5_10"), "pass");
+    CHECK_STRING(t, HCA("=mlx5_1," MOST_PORTS), "pass");
+    CHECK_STRING(t, HCA("mlx5_1,mlx5_10," MOST_PORTS), "pass");
     run_release(&run);
 
     mock_cluster(&run, 2, 2);
     fixture_storage_port(&run, "mlx5_10", "NODE");
     CHECK_CONTAINS(t, HCA("mlx5_0,mlx5_1"), "info n[1-2]: NCCL_IB_HCA=mlx5_0,mlx5_1 also takes");
+    run_release(&run);
+}
+
+static void a_list_that_leaves_most_rails_idle(struct tap *t)
+{
+    struct run run;
+    mock_cluster(&run, 2, 4);
+    CHECK_STRING(t, HCA("mlx5_0"),
+                 "warn n[1-2]: NCCL_IB_HCA=mlx5_0 leaves 3 of 4 GPUs without the port beside them "
+                 "=> NCCL_IB_HCA==mlx5_0,mlx5_1,mlx5_2,mlx5_3");
+    CHECK_CONTAINS(t, HCA("^mlx5_0,mlx5_3"), "leaves 2 of 4 GPUs");
+    CHECK_STRING(t, HCA("^mlx5_3"), "pass");
+    LIST_EACH (struct node, node, &run.nodes)
+        node->gpus.at[2].allocated = node->gpus.at[3].allocated = false;
+    CHECK_STRING(t, HCA("mlx5_0,mlx5_1"), "pass");
+    LIST_EACH (struct node, node, &run.nodes) {
+        node->gpus.at[2].allocated = node->gpus.at[3].allocated = true;
+        node->ports.at[2].state = node->ports.at[3].state = PORT_DOWN;
+    }
+    CHECK_STRING(t, HCA("mlx5_0,mlx5_1"), "pass");
     run_release(&run);
 }
 
@@ -74,7 +96,7 @@ static void no_alarm_for_management_nics_and_uncabled_or_slow_ports(struct tap *
     CHECK_STRING(t, ORDER("mlx5"), "pass");
     LIST_EACH (struct node, node, &run.nodes)
         node->ports.at[10].state = node->ports.at[11].state = PORT_DOWN;
-    CHECK_STRING(t, HCA("mlx5_0,mlx5_1"), "pass");
+    CHECK_STRING(t, HCA("mlx5_0,mlx5_1," MOST_PORTS), "pass");
     run_release(&run);
 }
 
@@ -115,8 +137,8 @@ static void adapters_named_in_another_order(struct tap *t)
     mock_node(&run, 2)->ports.at[1].device = "mlx5_2";
     mock_node(&run, 2)->ports.at[2].device = "mlx5_1";
     CHECK_CONTAINS(
-        t, ORDER("mlx5_0,mlx5_1"),
-        "warn n2: NCCL_IB_HCA=mlx5_0,mlx5_1 selects other adapters than on nodes that are "
+        t, ORDER("mlx5_0,mlx5_1,mlx5_3"),
+        "warn n2: NCCL_IB_HCA=mlx5_0,mlx5_1,mlx5_3 selects other adapters than on nodes that are "
         "built alike => the adapters that it selects on n1: mlx5_0:1 (InfiniBand, ");
     CHECK_STRING(t, ORDER("mlx5"), "pass");
     run_release(&run);
@@ -234,6 +256,7 @@ int main(void)
     static const struct tap_test tests[] = {
         TEST(a_list_that_misses),
         TEST(a_prefix_that_catches_more),
+        TEST(a_list_that_leaves_most_rails_idle),
         TEST(a_storage_port_in_the_list),
         TEST(no_alarm_for_management_nics_and_uncabled_or_slow_ports),
         TEST(no_alarm_for_efa),

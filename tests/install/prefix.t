@@ -53,7 +53,9 @@ check "a copy of it uses the configured prefix" \
 check "the completion is where bash-completion looks" \
     cmp "$SRCDIR/etc/gpuaudit.bash" "$data/bash-completion/completions/gpuaudit"
 
-rm "$(place pkglibexecdir)/gpuaudit-worker" "$data/gpuaudit/reference.conf"
+rm "$(place pkglibexecdir)/gpuaudit-worker"
+# In place of a missing one, that of the configured prefix would be read.
+: >"$data/gpuaudit/reference.conf"
 installcheck >faults 2>&1
 check "installcheck fails a broken installation" test $? -ne 0
 check "it misses the worker" holds faults "FAILED: its worker"

@@ -275,9 +275,10 @@ static void access_minds_the_folders(struct tap *t)
     CHECK_CONTAINS(t, with_etc(t, root, 0755), "remove /etc/nccl.conf, which was not there");
     FILE *stream = fopen(conf, "w");
     CHECK(t, stream && fclose(stream) == 0 && chmod(conf, 0644) == 0);
-    check_lacks(t, with_etc(t, root, 01777), "ANYONE group");
+    const char *text = with_etc(t, root, 01777);
+    CHECK(t, !strstr(text, "ANYONE") && !strstr(text, " the group "));
     CHECK_CONTAINS(t, with_etc(t, root, 0775), ", the group ");
-    const char *text = with_etc(t, root, 0777);
+    text = with_etc(t, root, 0777);
     CHECK_CONTAINS(t, text, "Can change it ANYONE");
     CHECK_CONTAINS(t, text, "Mend chmod o-w /etc ");
     CHECK_INT(t, chmod(conf, 0666), 0);

@@ -5,7 +5,7 @@
 many_ranks
 export LD_LIBRARY_PATH="$BUILDDIR/tests/standin"
 
-audits=3
+audits=${GPUAUDIT_TEST_RUNS:-3}
 
 # repeat ENGINE GPUS: starts that many audits, each with pairings of its own.
 repeat() {

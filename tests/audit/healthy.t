@@ -5,7 +5,8 @@
 many_ranks
 export LD_LIBRARY_PATH="$BUILDDIR/tests/standin"
 
-audits=${GPUAUDIT_TEST_RUNS:-3}
+audits=20
+[ -z "${GPUAUDIT_TEST_BRIEF:-}" ] || audits=3
 
 # repeat ENGINE GPUS: starts that many audits, each with pairings of its own.
 repeat() {

@@ -13,7 +13,7 @@ usage: peer.sh BUILDDIR NCCL_TESTS_DIR [OPTION...]
       overhead     the time of an 8 B all-reduce on one rank
       inventory    this machine's inventory, against nvidia-smi
   --turns N      turns of each program (1); overhead takes 5 times as many, inventory 7 times, and
-                 our side of pairs two more
+                 our side of pairs and sweep two more
   --out DIR      where the logs stay, in a folder for each part (a new temporary folder)
   --judge-only   run nothing, and judge what --out already holds
 NCCL_TESTS_DIR holds all_reduce_perf and its siblings, built with MPI. A turn of everything takes
@@ -149,13 +149,12 @@ race() {
 
 run() {
     case $1 in
-    pairs)
-        race "$turns" our_pairs their_pairs
-        # One retest more or less is a tenth of our time, so a single run says little.
-        our_pairs $((turns + 1))
-        our_pairs $((turns + 2))
+    pairs | sweep)
+        race "$turns" "our_$1" "their_$1"
+        # Our runs are so short that one retest, or one slow TCP connection, sways them.
+        "our_$1" $((turns + 1))
+        "our_$1" $((turns + 2))
         ;;
-    sweep) race "$turns" our_sweep their_sweep ;;
     collectives)
         for collective in $collectives; do
             race "$turns" our_collective their_collective

@@ -6,6 +6,7 @@
 #include "util/str.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define PAIRS "--hardware pcie --stages pairs "
 
@@ -163,6 +164,22 @@ static void verbs_is_compared_with_verbs(struct tap *t)
     }
 }
 
+/* In these, noise brings the one reading by verbs just past halfway. */
+static void a_close_call_between_gpu_and_fabric_is_not_made(struct tap *t)
+{
+    static const int seeds[] = {7, 22};
+    for (size_t i = 0; i < COUNT_OF(seeds); i++) {
+        struct rig *rig = rig_audit(t, pool_printf(&t->pool,
+                                                   "--nodes 8 --stages pairs --noise 4 --seed %d "
+                                                   "--fault slow-gpu-path:n7:mlx5_1:0.85",
+                                                   seeds[i]));
+        CHECK_STRING(t, say_verdict(t, &rig->run), "fail net.slow-node:n7");
+        LIST_EACH (const struct finding, finding, &rig->run.findings)
+            CHECK(t, !strstr(finding->observed, "the fault lies"));
+        rig_close(rig);
+    }
+}
+
 static void a_few_near_pairs_do_not_vouch_for_the_names(struct tap *t)
 {
     check_verdict(t,
@@ -214,6 +231,7 @@ int main(void)
         TEST(slow_neighbours_are_retested_side_by_side),
         TEST(the_end_of_a_leaf_is_not_blamed_for_the_spine),
         TEST(verbs_is_compared_with_verbs),
+        TEST(a_close_call_between_gpu_and_fabric_is_not_made),
         TEST(a_few_near_pairs_do_not_vouch_for_the_names),
         TEST(a_send_that_the_spine_held_up_is_not_one_way),
         TEST(one_lucky_rail_of_a_small_cluster_blames_nobody),

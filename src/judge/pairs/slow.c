@@ -75,6 +75,9 @@ static enum side find_side(const struct ruling *ruling)
     if (isnan(share))
         return gbs < COHORT_PLAINLY_SLOW * cohort->level.typical_gbs ? SIDE_FABRIC : SIDE_UNKNOWN;
     const double halfway = (1 + ruling->gbs / cohort->level.typical_gbs) / 2;
+    /* The share rests on one reading. */
+    if (fabs(share - halfway) < cohort->level.noise)
+        return SIDE_UNKNOWN;
     if (share < halfway)
         return SIDE_FABRIC;
     return share >= cohort->level.slow_gbs / cohort->level.typical_gbs ? SIDE_GPU : SIDE_UNKNOWN;

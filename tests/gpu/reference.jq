@@ -7,6 +7,8 @@ completed(["gpu", "pairs", "cluster"]),
 (report
  | check((.nodes | length) == 8; "nodes: \(.nodes | map(.name) | listed)"),
    (results("pairs") + results("cluster") | through_nccl("NET/Socket")),
+   ([.findings[] | select(.check == "net.slow-node") | .device]
+    | check(. == ["eth0"]; "the slow device: \(listed) (eth0)")),
    # Each pair's best result at its largest size, since a retest clears a disturbed first try.
    (results("pairs") | group_by([.round, .nodes]) | map(max_by(.bytes))
     | group_by(.nodes | sort) | map(max_by(.busbw_gbs))

@@ -3,6 +3,7 @@
 
 #include "judge/judge.h"
 #include "util/random.h"
+#include "util/str.h"
 
 #include <stdlib.h>
 
@@ -36,6 +37,43 @@ static void a_slow_node_is_named_alone(struct tap *t)
             run_release(&run);
         }
     }
+}
+
+/* The device that is blamed when n3 is slow over that transport, and has so many interfaces. */
+static const char *slow_device(struct tap *t, const char *transport, size_t interfaces)
+{
+    struct run run;
+    mock_cluster(&run, 4, 1);
+    LIST_EACH (struct node, node, &run.nodes) {
+        mock_remove_port(node, 0);
+        node->interfaces.count = 0;
+        for (size_t i = 0; i < interfaces; i++)
+            strings_add(&run.pool,
+                        &mock_interface(&run, node, i ? "eth1" : "eth0", INTERFACE_PHYSICAL, 1500)
+                             ->addresses,
+                        "10.0.0.1/24");
+    }
+    mock_rounds(&run, 3, mock_n3_is_slow);
+    mock_retests(&run, mock_n3_is_slow);
+    LIST_EACH (struct measurement, measurement, &run.measurements) {
+        measurement->ports.count = measurement->transports.count = 0;
+        strings_add(&run.pool, &measurement->transports, transport);
+    }
+    mock_judge(t, &run);
+    const char *device = "no finding";
+    LIST_EACH (const struct finding, finding, &run.findings)
+        if (str_equal(finding->check, "net.slow-node"))
+            device = pool_printf(&t->pool, "%s", finding->device);
+    run_release(&run);
+    return device;
+}
+
+static void over_sockets_the_interface_is_blamed_and_not_the_gpu(struct tap *t)
+{
+    CHECK_STRING(t, slow_device(t, "NET/Socket", 1), "eth0");
+    CHECK_STRING(t, slow_device(t, "NET/Socket", 2), "");
+    /* A plugin takes the adapter near the GPU, which is all that is known of it. */
+    CHECK_STRING(t, slow_device(t, "NET/Libfabric", 1), "GPU0");
 }
 
 static double n1_and_n3_are_slow(size_t a, size_t b)
@@ -249,6 +287,7 @@ int main(void)
 {
     static const struct tap_test tests[] = {
         TEST(a_slow_node_is_named_alone),
+        TEST(over_sockets_the_interface_is_blamed_and_not_the_gpu),
         TEST(slow_nodes_do_not_hide_each_other),
         TEST(half_speed_shows_through_modest_scatter),
         TEST(a_suspect_that_noise_shields_has_not_passed),

@@ -1,5 +1,6 @@
 #include "judge/pairs/rails.h"
 
+#include "model/nccl_rules.h"
 #include "model/words.h"
 #include "util/sort.h"
 #include "util/str.h"
@@ -20,6 +21,34 @@ void pair_rails_add(struct pool *pool, struct pair_rails *rails, const struct pa
     }
 }
 
+/* Goes by all the pairs, since one that failed has no transport on record. */
+static bool has_only_sockets(const struct judge *judge)
+{
+    bool any = false;
+    LIST_EACH (const struct pair_result, result, &judge->pairs) {
+        if (!result->measurement)
+            continue;
+        if (!strings_contain(&result->measurement->transports, "NET/Socket"))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+/* "" unless NCCL's choice is just one. */
+static const char *find_socket_interface(const struct node *node)
+{
+    const char *name = "";
+    LIST_EACH (const struct interface, interface, &node->interfaces) {
+        if (!nccl_picks_interface(node, interface))
+            continue;
+        if (*name)
+            return "";
+        name = interface->name;
+    }
+    return name;
+}
+
 const char *pair_rails_devices(const struct judge *judge, const struct pair_rails *rails,
                                size_t node)
 {
@@ -30,6 +59,8 @@ const char *pair_rails_devices(const struct judge *judge, const struct pair_rail
         const char *port = pair_result_port(judge->run, rails->results.at[i], node);
         if (*port && !str_equal(port, device))
             device = pool_printf(pool, "%s%s%s", device, *device ? " " : "", port);
+        if (!*port && has_only_sockets(judge))
+            device = find_socket_interface(&judge->run->nodes.at[node]);
         if (*device)
             strings_add(pool, &devices, words_clip(pool, device, NAME_COLUMNS));
     }

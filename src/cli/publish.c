@@ -16,6 +16,8 @@
 #include <sys/stat.h>
 
 #define KEY_ENDING ".real-names"
+#define MOST_KEY_BYTES (256 * MIB)
+#define KEY_OPENING "# gpuaudit's aliases"
 
 struct key_place {
     const char *folder; /* NULL for no key */
@@ -35,6 +37,18 @@ static struct key_place place_key(struct pool *pool, const struct options *optio
                               slash + 1};
 }
 
+static bool holds_something_else(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    struct text content = {0};
+    const bool key = file_read_text(path, MOST_KEY_BYTES, &content, NULL) == 0 &&
+                     str_starts_with(text_string(&content), KEY_OPENING);
+    text_release(&content);
+    return !key;
+}
+
 static int check_key(struct pool *pool, const struct options *options, struct error *err)
 {
     char folder[PATH_MAX];
@@ -46,6 +60,9 @@ static int check_key(struct pool *pool, const struct options *options, struct er
     if (options->output && realpath(options->output, output) &&
         str_starts_with(pool_printf(pool, "%s/", folder), pool_printf(pool, "%s/", output)))
         return FAIL(err, "--real-names must lie outside the folder that is anonymized");
+    if (holds_something_else(options->real_names))
+        return FAIL(err, "--real-names: %s is not a key of aliases, and would be overwritten",
+                    options->real_names);
     return 0;
 }
 
@@ -112,8 +129,7 @@ int publish_prepare(const struct options *options, const struct run *run, const 
     if (shown->run == run)
         return 0;
     struct text key = {0};
-    text_add(&key,
-             "# gpuaudit's aliases, each with its real name. Do not send this with the report.\n");
+    text_add(&key, KEY_OPENING ", each with its real name. Do not send this with the report.\n");
     int result = anonymize_run(run, &shown->copy, &key, err);
     if (result == 0)
         result = judge_run(&shown->copy, err);

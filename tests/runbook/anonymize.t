@@ -70,6 +70,11 @@ check "unless it holds anything else" refuses shown/notes.txt report plain --ano
 mkdir empty
 check "the key cannot go into the folder" refuses "outside the folder" \
     report plain --anonymize -o empty --real-names empty/key
+check "nor replace another file" refuses "is not a key of aliases" \
+    report plain --anonymize -o empty --real-names plain/report.json
+check "which is left as it was" holds plain/report.json '"findings"'
+gpuaudit report plain --anonymize -o empty --real-names key >/dev/null 2>&1
+check "an earlier key is replaced" same $? 2
 check "a history needs a folder beside it" refuses "needs -o" simulate --anonymize --history history
 check "aliases are not compared with names" refuses "aliases of its own" diff history/latest public
 echo "role = Jane" >bad.conf

@@ -67,6 +67,12 @@ int command_print(struct text *text, struct error *err)
     return failed ? FAIL_NO_MEMORY(err) : 0;
 }
 
+int command_show(struct text *text)
+{
+    struct error err;
+    return command_print(text, &err) < 0 ? command_complain(EXIT_INCOMPLETE, &err) : EXIT_PASS;
+}
+
 int command_exit_status(enum run_status status)
 {
     static const enum exit_status statuses[] = {
@@ -82,12 +88,15 @@ int command_deliver(const struct run *run, const char *dir, bool quiet)
 {
     struct error err;
     const bool unsaved = dir && report_write_folder(run, dir, &err) < 0;
+    bool unseen = false;
     if (!quiet || run->status != STATUS_PASS) {
         struct text summary = {0};
         terminal_summary(run, unsaved ? NULL : dir, &summary);
-        command_print(&summary, NULL);
+        unseen = command_show(&summary) != EXIT_PASS;
     }
     if (unsaved)
-        return command_complain(run->status == STATUS_FAIL ? EXIT_FAIL : EXIT_INCOMPLETE, &err);
+        command_complain(EXIT_INCOMPLETE, &err);
+    if (run->status != STATUS_FAIL && (unsaved || (unseen && !dir)))
+        return EXIT_INCOMPLETE;
     return command_exit_status(run->status);
 }

@@ -59,11 +59,14 @@ int command_rejudge_by(const struct invocation *invocation, struct options *opti
 int command_exit_status(enum run_status status);
 /* Writes the text to standard output, and releases it. */
 int command_print(struct text *text, struct error *err);
+/* Likewise, but complains by itself, and returns EXIT_PASS or EXIT_INCOMPLETE. */
+int command_show(struct text *text);
 /* Prints "gpuaudit: ..." on standard error, and returns the status. */
 int command_complain(int status, const struct error *err);
 
 /* Writes a judged run's outputs to dir, unless that is NULL, prints the summary, and returns the
- * exit status. A run whose report cannot be saved is at best incomplete. */
+ * exit status. A run is at best incomplete if its report cannot be saved, or if it has only a
+ * summary and that is lost. */
 int command_deliver(const struct run *run, const char *dir, bool quiet);
 
 #endif

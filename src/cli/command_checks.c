@@ -7,8 +7,6 @@
 #include "model/words.h"
 #include "util/str.h"
 
-#include <stdio.h>
-
 static void list(struct pool *pool, struct text *out)
 {
     const struct strings ids = judge_check_ids(pool);
@@ -55,8 +53,7 @@ int command_checks(const struct invocation *invocation)
         error_set(&err, "%s; gpuaudit checks lists them", err.text);
     if (pool.failed || out.failed)
         result = FAIL_NO_MEMORY(&err);
-    fputs(text_string(&out), stdout);
-    text_release(&out);
+    const int status = command_show(&out);
     pool_release(&pool);
-    return result < 0 ? command_complain(EXIT_USAGE, &err) : EXIT_PASS;
+    return result < 0 ? command_complain(EXIT_USAGE, &err) : status;
 }

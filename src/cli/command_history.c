@@ -24,7 +24,7 @@ static int survey(struct trends *trends, const char *dir)
     const struct declines declines = trends_find_declines(trends);
     struct text text = {.failed = trends->pool.failed};
     changes_write_trends(trends, &declines, &text);
-    return command_print(&text, &err) < 0 ? command_complain(EXIT_INCOMPLETE, &err) : EXIT_PASS;
+    return command_show(&text);
 }
 
 int command_history(const struct invocation *invocation)

@@ -6,7 +6,6 @@
 #include "cluster/sim/fault.h"
 #include "util/str.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,7 +48,7 @@ static const struct command commands[] = {
      "List the checks, or explain one."},
 };
 
-static void print_help(const struct command *chosen)
+static int print_help(const struct command *chosen)
 {
     struct text out = {0};
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
@@ -76,11 +75,10 @@ static void print_help(const struct command *chosen)
                     "\nExit status: 0 pass, 1 warn, 2 fail, 3 incomplete, 64 bad usage or input.\n"
                     "The manual is %s.\n",
                     chosen->page);
-    fputs(text_string(&out), stdout);
-    text_release(&out);
+    return command_show(&out);
 }
 
-static void print_version(void)
+static int print_version(void)
 {
     static const char support[] = "tcp"
 #ifdef HAVE_NVIDIA
@@ -93,7 +91,9 @@ static void print_version(void)
                                   ", RDMA ports"
 #endif
         ;
-    printf("%s\nBuilt for: %s\n", PACKAGE_STRING, support);
+    struct text out = {0};
+    text_printf(&out, "%s\nBuilt for: %s\n", PACKAGE_STRING, support);
+    return command_show(&out);
 }
 
 static const struct command *find_command(const char *name)
@@ -167,11 +167,7 @@ static int answer(int result, const struct command *command, const struct option
                       command->scope == SCOPE_LAUNCH ? " (run's options go after 'run')" : "");
         return command_complain(EXIT_USAGE, err);
     }
-    if (given->help)
-        print_help(command);
-    else
-        print_version();
-    return EXIT_PASS;
+    return given->help ? print_help(command) : print_version();
 }
 
 /* A mistake in the launched command's arguments is answered here, before any node is taken. */

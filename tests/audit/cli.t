@@ -88,4 +88,18 @@ check "a network audit of one node passes" same $? 0
 check "--quiet prints nothing for a pass" same "$(cat out)" ""
 check "NCCL's settings are recorded" holds quiet/report.json '"NCCL_ALGO"'
 check "other variables are not" lacks quiet/report.json hunter2
+
+# loses STATUS ARGUMENT...: with a full disk for standard output.
+loses() {
+    want=$1
+    shift
+    gpuaudit "$@" >/dev/full 2>out
+    same $? "$want" && holds out "cannot write to standard output"
+}
+
+check "a lost summary is no pass" loses 3 report quiet
+check "unless the folder was saved" loses 0 report quiet -o again
+for word in checks --help --version; do
+    check "nor is the lost output of $word" loses 3 "$word"
+done
 finish

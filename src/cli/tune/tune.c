@@ -175,7 +175,7 @@ int tune_verify(struct run *run, const struct install *install, const struct opt
         words_wrap(pool, &out,
                    "Verified: ", tuning_verification_words(pool, &run->tuning.verification),
                    SIZE_MAX);
-        command_print(&out, NULL);
+        command_show(&out);
     }
     if (!saved)
         return command_complain(run->status == STATUS_FAIL ? EXIT_FAIL : EXIT_INCOMPLETE, &err);

@@ -207,6 +207,42 @@ static void one_lucky_rail_of_a_small_cluster_blames_nobody(struct tap *t)
                   "fail net.slow-node:n2");
 }
 
+/* As in the audit after a repair: just two nodes are sound, so one pair sets the norm. */
+static void a_lone_sound_pair_is_measured_until_it_can_convict(struct tap *t)
+{
+    static const char *const cases[][2] = {
+        {"--nodes 3 --fault slow-node:n3:0.8", "fail net.slow-node:n3"},
+        {"--nodes 4 --fault slow-node:n[3-4]:0.8", "fail net.slow-node:n3, fail net.slow-node:n4"},
+    };
+    for (size_t i = 0; i < 6 * COUNT_OF(cases); i++)
+        check_verdict(t, pool_printf(&t->pool, PAIRS "--seed %zu %s", 1 + i / 2, cases[i % 2][0]),
+                      cases[i % 2][1]);
+}
+
+/* The pairings often give the third sound node only slow partners, so that most nodes seem slow. */
+static void two_slow_nodes_of_five_do_not_set_the_norm(struct tap *t)
+{
+    for (int seed = 1; seed <= 15; seed++)
+        check_verdict(t,
+                      pool_printf(&t->pool,
+                                  "--stages pairs --nodes 5 --seed %d --fault slow-node:n[4-5]:0.8",
+                                  seed),
+                      "fail net.slow-node:n4, fail net.slow-node:n5");
+}
+
+static void a_slow_partner_does_not_make_a_node_slow(struct tap *t)
+{
+    for (int seed = 1; seed <= 5; seed += 2) {
+        struct rig *rig = rig_audit(t, pool_printf(&t->pool,
+                                                   "--nodes 5 --level quick --seed %d --fault "
+                                                   "corrupt:n5:pairs --fault slow-node:n1:0.5",
+                                                   seed));
+        CHECK_STRING(t, say_verdict(t, &rig->run), "fail net.slow-node:n1");
+        CHECK_STRING(t, summary_of(&rig->run, "perf.rail"), "");
+        rig_close(rig);
+    }
+}
+
 static void a_walk_outwards_visits_every_other_place_nearest_first(struct tap *t)
 {
     static const char *const orders[] = {"1234", "0234", "1304", "2410", "3210"};
@@ -235,6 +271,9 @@ int main(void)
         TEST(a_few_near_pairs_do_not_vouch_for_the_names),
         TEST(a_send_that_the_spine_held_up_is_not_one_way),
         TEST(one_lucky_rail_of_a_small_cluster_blames_nobody),
+        TEST(a_lone_sound_pair_is_measured_until_it_can_convict),
+        TEST(two_slow_nodes_of_five_do_not_set_the_norm),
+        TEST(a_slow_partner_does_not_make_a_node_slow),
         TEST(a_walk_outwards_visits_every_other_place_nearest_first),
     };
     return tap_run(tests, COUNT_OF(tests));

@@ -18,6 +18,7 @@ libgpuaudit_a_SOURCES += \
 	src/judge/localiser/ruling_leaves.c \
 	src/judge/localiser/ruling_majority.c \
 	src/judge/localiser/ruling_mates.c \
+	src/judge/localiser/ruling_norm.c \
 	src/judge/localiser/ruling_outsiders.c \
 	src/judge/localiser/ruling_paths.c \
 	src/judge/localiser/ruling_tier.c

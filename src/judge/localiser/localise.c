@@ -140,11 +140,12 @@ struct localisation localise(struct pool *pool, const struct run *run,
             continue;
         if (cohort->seating->leaves) {
             hear_by_leaves(&hearing);
-            continue;
+        } else {
+            ruling_on_tier(&hearing);
+            ruling_on_paths(&hearing);
+            ruling_on_outsiders(&hearing);
         }
-        ruling_on_tier(&hearing);
-        ruling_on_paths(&hearing);
-        ruling_on_outsiders(&hearing);
+        ruling_on_norm(&hearing);
     }
     compare_rails(pool, run, results, &found, agenda);
     return found;

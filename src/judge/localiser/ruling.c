@@ -40,7 +40,7 @@ void ruling_add_node(struct pool *pool, struct ruling *ruling, size_t node)
         positions_add(pool, &ruling->nodes, node);
 }
 
-static bool has_met(const struct contender *self, const struct contender *other)
+bool contender_has_met(const struct contender *self, const struct contender *other)
 {
     for (size_t i = 0; i < self->results.count; i++)
         if (pair_result_other(self->results.at[i], self->node) == other->node)
@@ -75,7 +75,7 @@ static const struct contender *find_witness(const struct hearing *hearing,
             !agenda_is_free(hearing->agenda, other->node, cohort->rail) ||
             !agenda_may_work(hearing->agenda, self->node, other->node, cohort->rail))
             continue;
-        if (!has_met(self, other))
+        if (!contender_has_met(self, other))
             return other;
         if (!fallback ||
             (was_retested_in(&self->results, fallback) && !was_retested_in(&self->results, other)))
@@ -100,7 +100,7 @@ const struct contender *ruling_find_witness(const struct hearing *hearing,
     const struct cohort *cohort = hearing->cohort;
     const struct contender *mate = ruling_find_mate(hearing, self, spent);
     const bool stay_near = cohort->crowded && cohort->names_tell;
-    if (mate && (!has_met(self, mate) || (stay_near && self->results.count > 1)))
+    if (mate && (!contender_has_met(self, mate) || (stay_near && self->results.count > 1)))
         return mate;
     return find_witness(hearing, self, spent, 0, cohort->count,
                         stay_near ? PAIR_NEAR_POSITIONS : SEARCH_POSITIONS);

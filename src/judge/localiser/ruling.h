@@ -60,6 +60,8 @@ void ruling_on_leaves(const struct hearing *hearing);
 void ruling_spare_the_spine(const struct hearing *hearing, size_t first);
 /* Asks for the retests that tell a tier from one slow group. */
 void ruling_on_tier(const struct hearing *hearing);
+/* Asks for the retests that firm up a small cohort's typical speed and noise. */
+void ruling_on_norm(const struct hearing *hearing);
 /* Most nodes being far slower than a few. Returns whether it asked for retests, in which case the
  * cohort is not yet ready for the other two. */
 bool ruling_on_majority(const struct hearing *hearing);
@@ -69,6 +71,7 @@ struct ruling *ruling_add(const struct hearing *hearing, enum ruling_kind kind,
                           const struct result_refs *results, double slow_gbs);
 void ruling_add_node(struct pool *pool, struct ruling *ruling, size_t node);
 
+bool contender_has_met(const struct contender *self, const struct contender *other);
 /* The free witness nearest in the fabric or by name, if possible one that the contender has not
  * met; or NULL. It was in no retest of the `spent` results, which may be NULL. */
 const struct contender *ruling_find_witness(const struct hearing *hearing,

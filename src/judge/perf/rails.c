@@ -40,6 +40,9 @@ static struct ledger_item item_of(const struct ledger *ledger, const struct pair
                                .gbs = best_gbs(result),
                                .estimate = estimate_pair(ledger, result)};
     ledger_weigh(ledger, &item);
+    /* A pair is as slow as its slower end. */
+    for (size_t i = 0; i < 2; i++)
+        ledger_excuse_if_told(ledger, &item, result->ends[i]);
     return item;
 }
 
@@ -114,7 +117,6 @@ static void judge_rail(struct ledger *ledger, struct rail_view *view, int64_t ra
     for (size_t i = 0; i < view->nodes.count; i++) {
         struct ledger_item *item = &view->items[i];
         const struct tally tally = tallies[judge->subjects[item->node].group];
-        ledger_excuse_if_told(ledger, item, item->node);
         if (told)
             ledger_excuse(item, TOLD_ELSEWHERE);
         if (is_left_to_peers(judge, view, item, tally))

@@ -92,11 +92,9 @@ static size_t sound_readings(const struct keyed_list *peers, const struct worksp
     return count;
 }
 
-/* Returns the number of readings that it went by. */
-static size_t find_noise(const struct keyed_list *peers, const struct workspace *space,
-                         struct pair_level *level)
+static void find_noise(const struct keyed_list *peers, const struct workspace *space,
+                       struct pair_level *level)
 {
-    size_t readings = 0;
     level->noise = 2 * NARROWEST_WINDOW / WINDOW_DEVIATIONS;
     for (int round = 0; round < WINDOW_ROUNDS; round++) {
         /* Mild congestion on the spine would pass for noise, so near pairs come first. */
@@ -105,7 +103,7 @@ static size_t find_noise(const struct keyed_list *peers, const struct workspace 
             count = sound_readings(peers, space, level, false);
         if (!count)
             break;
-        readings = count;
+        level->readings = count;
         /* One deviation either side of the median, were the noise normal. */
         const double median_gbs = stats_median(space->values, count);
         const double below_gbs = median_gbs - stats_quantile(space->values, count, 0.16);
@@ -113,8 +111,7 @@ static size_t find_noise(const struct keyed_list *peers, const struct workspace 
         level->typical_gbs = median_gbs;
         level->noise = fmax(below_gbs, above_gbs) / median_gbs;
     }
-    level->noise += LUCK / (double)MAX_OF(readings, 1);
-    return readings;
+    level->noise += LUCK / (double)MAX_OF(level->readings, 1);
 }
 
 static struct keyed_list list_ends(struct pool *pool, const struct run *run,
@@ -142,7 +139,6 @@ static struct keyed_list list_ends(struct pool *pool, const struct run *run,
 struct peerage {
     struct keyed_list peers;
     struct pair_level level;
-    size_t readings; /* on which that rests */
 };
 
 /* Of many rails with a few readings each, some agree by luck, or are all high by luck. The other
@@ -160,7 +156,7 @@ static void temper_rails(const struct keyed_list *rails, struct peerage *all, do
     const double common_gbs = stats_median(values, rails->count);
     LIST_EACH (const struct keyed, rail, rails) {
         struct peerage *own = &all[(const struct peerage *)rail->item - all];
-        if (own->readings >= ENOUGH_NEAR_READINGS)
+        if (own->level.readings >= ENOUGH_NEAR_READINGS)
             continue;
         own->level.noise = fmax(own->level.noise, common_noise);
         if (own->level.typical_gbs <= common_gbs * (1 + SLOW_DEVIATIONS * own->level.noise))
@@ -198,11 +194,12 @@ void pair_level_find(struct pool *pool, const struct run *run, const struct pair
     for (struct keyed_list peers; (peers = keyed_take(&ends, PEERS_PARTS)).count;) {
         struct pair_level level = {.id = all.count + 1, .noise = NAN, .slow_gbs = NAN};
         level.typical_gbs = median_best_gbs(peers, &space, &level.peak_gbs);
-        const size_t readings = level.typical_gbs > 0 ? find_noise(&peers, &space, &level) : 0;
+        if (level.typical_gbs > 0)
+            find_noise(&peers, &space, &level);
         struct peerage *added = LIST_PUSH(pool, &all);
         if (!added)
             return;
-        *added = (struct peerage){peers, level, readings};
+        *added = (struct peerage){peers, level};
     }
     temper(pool, all.at, all.count, space.values);
     LIST_EACH (const struct peerage, own, &all) {

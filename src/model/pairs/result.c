@@ -237,10 +237,11 @@ static struct pair_results find(struct pool *pool, const struct run *run, bool a
         if (!result)
             break;
         const int64_t *key = pair.at->key;
-        *result = (struct pair_result){.ends = {(size_t)key[LOW_END], (size_t)key[HIGH_END]},
-                                       .rail = key[RAIL],
-                                       .peer_rail = key[PEER_RAIL],
-                                       .level = {0, NAN, NAN, NAN, NAN}};
+        *result = (struct pair_result){
+            .ends = {(size_t)key[LOW_END], (size_t)key[HIGH_END]},
+            .rail = key[RAIL],
+            .peer_rail = key[PEER_RAIL],
+            .level = {.typical_gbs = NAN, .noise = NAN, .slow_gbs = NAN, .peak_gbs = NAN}};
         result->first_gbs = result->retest_gbs = result->gbs = result->latency_us = NAN;
         for (struct keyed_list job; (job = keyed_take(&pair, JOB_PARTS)).count;)
             take_job(&g, result, job);

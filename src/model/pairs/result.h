@@ -25,6 +25,7 @@ struct pair_level {
     size_t id;
     double typical_gbs; /* of a sound pair; NAN for a pair without peers */
     double noise;       /* the deviation of one sound reading, as a share */
+    size_t readings;    /* the sound ones, on which those two rest */
     double slow_gbs;    /* a reading below this is slow */
     double peak_gbs;    /* the best reading */
 };

@@ -246,6 +246,46 @@ static void an_incomplete_run_is_news_once(struct tap *t)
          {"", "cleared incomplete "});
 }
 
+static void a_stage_that_did_not_run_is_still_incomplete(struct tap *t)
+{
+    PLAY(t,
+         {PAIRS "--fault hang:n3", "new node.unresponsive n3; new incomplete n3; new incomplete "},
+         {INVENTORY, ""}, {"--stages gpu", ""},
+         {PAIRS, "cleared node.unresponsive n3; cleared incomplete n3; cleared incomplete "});
+    PLAY(t, {"--timeout 3", "new incomplete "}, {INVENTORY, ""}, {"--timeout 3", ""},
+         {"", "cleared incomplete "});
+}
+
+static void a_node_left_out_of_a_stage_must_take_part_in_it(struct tap *t)
+{
+    struct rig *rig = night_alone(t, 1, PAIRS);
+    const char *node = "n3";
+    struct gap *gap = LIST_PUSH(&rig->run.pool, &rig->run.gaps);
+    REQUIRE(t, gap);
+    *gap = (struct gap){STAGE_PAIRS, {&node, 1, 1}, "no RDMA port is up and usable", true};
+    rig = night_after(t, night_follow(rig, NULL), 2, INVENTORY);
+    CHECK_STRING(t, night_news(t, &rig->run.history.news), "");
+    rig = night_after(t, rig, 3, "--stages gpu,pairs --fault slow-gpu:n3:2:0.5");
+    CHECK_STRING(t, night_news(t, &rig->run.history.news), "new gpu.slow n3");
+    rig = night_after(t, rig, 4, PAIRS);
+    CHECK_STRING(t, night_news(t, &rig->run.history.news), "cleared incomplete n3");
+    rig_close(rig);
+}
+
+static void a_part_that_is_not_needed_has_not_been_read(struct tap *t)
+{
+    struct rig *rig = NULL;
+    for (int day = 1; day <= 2; day++) {
+        struct rig *next = night_alone(t, day, day == 1 ? INVENTORY : INVENTORY "--engine tcp");
+        node_add_unread(&next->run.pool, next->run.nodes.at, "nccl", "no library");
+        rig = night_follow(next, rig);
+    }
+    CHECK(t, !strstr(night_news(t, &rig->run.history.news), "cleared incomplete"));
+    rig = night_after(t, rig, 3, INVENTORY);
+    CHECK_CONTAINS(t, night_news(t, &rig->run.history.news), "cleared incomplete n1");
+    rig_close(rig);
+}
+
 static void a_night_with_every_node_in_use_is_no_news(struct tap *t)
 {
     struct rig *rig = night_alone(t, 1, PAIRS);
@@ -413,6 +453,9 @@ int main(void)
         TEST(a_warning_that_becomes_a_failure_is_news),
         TEST(a_mute_is_silent_and_its_end_is_news),
         TEST(an_incomplete_run_is_news_once),
+        TEST(a_stage_that_did_not_run_is_still_incomplete),
+        TEST(a_node_left_out_of_a_stage_must_take_part_in_it),
+        TEST(a_part_that_is_not_needed_has_not_been_read),
         TEST(a_night_with_every_node_in_use_is_no_news),
         TEST(untold_news_is_told_again),
         TEST(a_node_untested_for_too_long_is_reported),

@@ -2,6 +2,7 @@
 
 #include "judge/check.h"
 #include "model/history.h"
+#include "model/omission.h"
 #include "util/hostlist.h"
 #include "util/str.h"
 
@@ -168,4 +169,54 @@ bool clearance_covers(struct clearance *clearance, const struct concern *concern
     if (!node || !is_still_there(clearance->pool, check, node, concern->device))
         return false;
     return concern->stage == STAGE_INVENTORY || were_all_measured(clearance, node, concern);
+}
+
+/* Only its words tell an omission's stage, in the histories already stored too. */
+static enum stage_name stage_of_omission(struct pool *pool, const char *text)
+{
+    for (enum stage_name stage = STAGE_GPU; stage <= STAGE_CLUSTER; stage++) {
+        const char *name = stage_name_names[stage];
+        if (str_starts_with(text, pool_printf(pool, "the %s stage ", name)) ||
+            str_starts_with(text, pool_printf(pool, "left out of the %s stage", name)))
+            return stage;
+    }
+    return STAGE_INVENTORY;
+}
+
+static bool has_run(const struct run *run, enum stage_name name)
+{
+    const struct stage *stage = run_find_stage(run, name);
+    return name == STAGE_INVENTORY || (stage && stage->status != STAGE_SKIPPED);
+}
+
+/* A run that was cut short is made up for only by one that gets through the same stage. */
+static bool has_got_as_far(const struct clearance *clearance, const struct concern *concern)
+{
+    const struct concerns of_runs = history_concerns_of(&clearance->earlier, "");
+    LIST_EACH (const struct concern, other, &of_runs)
+        if (str_equal(other->check, CONCERN_INCOMPLETE) && str_equal(other->seen, concern->seen) &&
+            !has_run(clearance->run, stage_of_omission(clearance->pool, other->summary)))
+            return false;
+    return true;
+}
+
+static bool makes_up_for(struct clearance *clearance, const struct concern *concern)
+{
+    const struct run *run = clearance->run;
+    const enum stage_name stage = stage_of_omission(clearance->pool, concern->summary);
+    const struct node *node = run_find_node(run, concern->node);
+    if (!has_run(run, stage) || (node && omission_of_node(node)))
+        return false;
+    if (str_starts_with(concern->summary, "the run did not finish"))
+        return has_got_as_far(clearance, concern);
+    const struct concern any_job = {.stage = stage, .peer = ""};
+    return !node || stage == STAGE_INVENTORY || was_measured(clearance, node, &any_job, NULL) ||
+           (stage == STAGE_CLUSTER && soak_has_loaded(&run->soak, node->name));
+}
+
+bool clearance_clears(struct clearance *clearance, const struct concern *concern)
+{
+    if (!clearance_covers(clearance, concern))
+        return false;
+    return !str_equal(concern->check, CONCERN_INCOMPLETE) || makes_up_for(clearance, concern);
 }

@@ -131,15 +131,18 @@ static struct ledger open_ledger(struct pool *pool, const struct run *run)
     LIST_EACH (const struct finding, finding, &run->findings)
         take_finding(&ledger, finding);
     const struct omissions omissions = omissions_find(pool, run);
+    /* What this run can do without, as GPUs under --engine tcp, is still missing. */
     LIST_EACH (const struct omission, omission, &omissions)
-        if (omission->incomplete && !is_of_attendance(run, omission))
-            take_finding(&ledger, &(struct finding){.check = CONCERN_INCOMPLETE,
-                                                    .severity = SEVERITY_WARN,
-                                                    .nodes = omission->nodes,
-                                                    .device = "",
-                                                    .summary = omission->text,
-                                                    .observed = "",
-                                                    .muted = ""});
+        if (!is_of_attendance(run, omission))
+            take_finding(
+                &ledger,
+                &(struct finding){.check = CONCERN_INCOMPLETE,
+                                  .severity = omission->incomplete ? SEVERITY_WARN : SEVERITY_INFO,
+                                  .nodes = omission->nodes,
+                                  .device = "",
+                                  .summary = omission->text,
+                                  .observed = "",
+                                  .muted = ""});
     sort(&ledger.found);
     sort(&ledger.quiet);
     sort(&ledger.muted);
@@ -238,7 +241,7 @@ static void settle(struct ledger *ledger, struct clearance *clearance,
     if (has_like(&ledger->muted, earlier) ||
         (earlier->stage == STAGE_PAIRS && has_like(&ledger->found, earlier)))
         return;
-    if (!has_like(&ledger->quiet, earlier) && clearance_covers(clearance, earlier)) {
+    if (!has_like(&ledger->quiet, earlier) && clearance_clears(clearance, earlier)) {
         if (!is_event(earlier->check))
             announce(ledger, NEWS_CLEARED, earlier);
     } else if (!history_has_forgotten(ledger->run, earlier->seen)) {
@@ -269,7 +272,7 @@ static void balance(struct ledger *ledger, const struct concerns *earlier)
     for (enum likeness likeness = SAME_WORDS; likeness < LIKENESS_COUNT; likeness++)
         for (size_t i = 0; i < earlier->count; i++)
             followed[i] = followed[i] || follow(ledger, &earlier->at[i], likeness, taken);
-    struct clearance clearance = {.pool = ledger->pool, .run = ledger->run};
+    struct clearance clearance = {.pool = ledger->pool, .run = ledger->run, .earlier = *earlier};
     for (size_t i = 0; i < earlier->count; i++)
         if (!followed[i])
             settle(ledger, &clearance, &earlier->at[i]);

@@ -1,6 +1,7 @@
 #include "judge/history/clearance.h"
 
 #include "judge/check.h"
+#include "judge/history/yardstick.h"
 #include "model/history.h"
 #include "model/omission.h"
 #include "util/hostlist.h"
@@ -124,7 +125,7 @@ static int compare_name_with_entry(const void *name, const void *entry)
     return strcmp(name, *(const char *const *)entry);
 }
 
-static bool went_unchecked(const struct check_outcome *outcome, const char *node)
+bool clearance_went_unchecked(const struct check_outcome *outcome, const char *node)
 {
     LIST_EACH (const struct unchecked, unchecked, &outcome->unchecked)
         if (!*node || !unchecked->nodes.count ||
@@ -134,7 +135,7 @@ static bool went_unchecked(const struct check_outcome *outcome, const char *node
     return false;
 }
 
-static const struct check_outcome *find_outcome(const struct run *run, const char *id)
+const struct check_outcome *clearance_find_outcome(const struct run *run, const char *id)
 {
     LIST_EACH (const struct check_outcome, outcome, &run->checks)
         if (str_equal(outcome->check, id))
@@ -152,8 +153,8 @@ bool clearance_covers(struct clearance *clearance, const struct concern *concern
         max_bytes < (concern->max_bytes == UNKNOWN ? PLATEAU_BYTES : concern->max_bytes))
         return false;
     const struct check *check = judge_find_check(concern->check);
-    const struct check_outcome *outcome = find_outcome(run, concern->check);
-    if (!check || !outcome || !run->nodes.count || went_unchecked(outcome, concern->node))
+    const struct check_outcome *outcome = clearance_find_outcome(run, concern->check);
+    if (!check || !outcome || !run->nodes.count || clearance_went_unchecked(outcome, concern->node))
         return false;
     /* Taking away a bad setting leaves its check nothing to look at, and that is the cure. Having
      * no peers, baseline or test is not. */
@@ -218,5 +219,6 @@ bool clearance_clears(struct clearance *clearance, const struct concern *concern
 {
     if (!clearance_covers(clearance, concern))
         return false;
-    return !str_equal(concern->check, CONCERN_INCOMPLETE) || makes_up_for(clearance, concern);
+    return str_equal(concern->check, CONCERN_INCOMPLETE) ? makes_up_for(clearance, concern)
+                                                         : yardstick_is_sound(clearance, concern);
 }

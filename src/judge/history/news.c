@@ -1,6 +1,7 @@
 #include "judge/history/news.h"
 
 #include "judge/history/clearance.h"
+#include "judge/history/panel.h"
 #include "model/history.h"
 #include "model/omission.h"
 #include "util/escape.h"
@@ -67,9 +68,12 @@ static const char *peers_of(struct pool *pool, const struct finding *finding, si
     return others.count ? hostlist_fold(pool, &others) : "";
 }
 
-/* Some faults of the cluster stage show only in jobs of three nodes, or only in large ones. */
+/* Some faults of the cluster stage show only in jobs of three nodes, or only in large ones. More
+ * than half of the nodes of a tie hold both of its sides. */
 static int64_t job_nodes_of(const struct run *run, const struct finding *finding)
 {
+    if (panel_is_tied(run, finding))
+        return (int64_t)finding->nodes.count / 2 + 1;
     const size_t most = (3 * finding->nodes.count + 3) / 4;
     return finding->stage == STAGE_CLUSTER ? (int64_t)MIN_OF(MAX_OF(most, 3), run->nodes.count) : 1;
 }
@@ -98,6 +102,7 @@ static void take_finding(struct ledger *ledger, const struct finding *finding)
                                 ? &ledger->found
                                 : &ledger->quiet;
     const struct strings *nodes = &finding->nodes;
+    const int64_t job_nodes = job_nodes_of(ledger->run, finding);
     for (size_t i = 0; i < MAX_OF(nodes->count, 1); i++)
         push(ledger->pool, list,
              (struct concern){.check = finding->check,
@@ -111,7 +116,7 @@ static void take_finding(struct ledger *ledger, const struct finding *finding)
                               .since = ledger->run->started,
                               .seen = ledger->run->started,
                               .runs = 1,
-                              .job_nodes = job_nodes_of(ledger->run, finding),
+                              .job_nodes = job_nodes,
                               .max_bytes = ledger->run->policy.max_bytes});
 }
 
@@ -263,7 +268,30 @@ static bool is_part_of_known(const struct ledger *ledger, const struct concern *
     return false;
 }
 
-static void balance(struct ledger *ledger, const struct concerns *earlier)
+static struct concerns unite(struct pool *pool, const struct concerns *a, const struct concerns *b)
+{
+    struct concerns all = {0};
+    for (size_t i = 0; i < a->count + b->count; i++)
+        push(pool, &all, i < a->count ? a->at[i] : b->at[i - a->count]);
+    sort(&all);
+    return all;
+}
+
+/* `muted` is what the run before found besides `earlier`, and `known` names its cluster. */
+static struct clearance open_clearance(const struct ledger *ledger, const struct concerns *earlier,
+                                       const struct concerns *muted, struct strings known)
+{
+    struct pool *pool = ledger->pool;
+    const struct concerns unmuted = unite(pool, &ledger->found, &ledger->quiet);
+    return (struct clearance){.pool = pool,
+                              .run = ledger->run,
+                              .earlier = unite(pool, earlier, muted),
+                              .now = unite(pool, &unmuted, &ledger->muted),
+                              .known = known};
+}
+
+static void balance(struct ledger *ledger, const struct concerns *earlier,
+                    struct clearance clearance)
 {
     bool *taken = pool_array(ledger->pool, ledger->found.count, sizeof *taken);
     bool *followed = pool_array(ledger->pool, earlier->count, sizeof *followed);
@@ -272,7 +300,6 @@ static void balance(struct ledger *ledger, const struct concerns *earlier)
     for (enum likeness likeness = SAME_WORDS; likeness < LIKENESS_COUNT; likeness++)
         for (size_t i = 0; i < earlier->count; i++)
             followed[i] = followed[i] || follow(ledger, &earlier->at[i], likeness, taken);
-    struct clearance clearance = {.pool = ledger->pool, .run = ledger->run, .earlier = *earlier};
     for (size_t i = 0; i < earlier->count; i++)
         if (!followed[i])
             settle(ledger, &clearance, &earlier->at[i]);
@@ -334,7 +361,11 @@ static void publish(struct run *run, const struct news *news)
 void news_publish(struct pool *scratch, struct run *run)
 {
     struct ledger ledger = open_ledger(scratch, run);
-    balance(&ledger, &run->history.earlier);
+    const struct concerns *earlier = &run->history.earlier;
+    struct strings known = {0};
+    LIST_EACH (const struct visit, visit, &run->history.visits)
+        strings_add(scratch, &known, visit->node);
+    balance(&ledger, earlier, open_clearance(&ledger, earlier, &(struct concerns){0}, known));
     const struct news_list list = gather(&ledger);
     LIST_EACH (const struct concern, concern, &ledger.open) {
         struct concern *slot = LIST_PUSH(&run->pool, &run->history.open);
@@ -353,7 +384,10 @@ struct news_list news_between(struct pool *pool, const struct run *old, const st
     const struct ledger before = open_ledger(pool, old);
     struct ledger ledger = open_ledger(pool, run);
     struct clearance clearance = {.pool = pool, .run = old};
-    balance(&ledger, &before.found);
+    struct strings known = {0};
+    LIST_EACH (const struct node, node, &old->nodes)
+        strings_add(pool, &known, node->name);
+    balance(&ledger, &before.found, open_clearance(&ledger, &before.found, &before.muted, known));
     size_t kept = 0;
     LIST_EACH (const struct item, item, &ledger.items) {
         const struct concern *concern = &item->concern;

@@ -230,6 +230,27 @@ static void two_slow_nodes_of_five_do_not_set_the_norm(struct tap *t)
                       "fail net.slow-node:n4, fail net.slow-node:n5");
 }
 
+/* Too few pairs stay off the spine to tell the noise by, until they are measured again. */
+static void a_mild_spine_does_not_pass_for_noise(struct tap *t)
+{
+    for (int seed = 101; seed <= 110; seed++)
+        check_verdict(t,
+                      pool_printf(&t->pool,
+                                  PAIRS
+                                  "--nodes 12 --leaf-nodes 4 --oversubscription 1.3 --seed %d "
+                                  "--fault slow-node:n3:0.5",
+                                  seed),
+                      "fail net.slow-node:n3");
+}
+
+static void a_node_that_is_fast_within_its_leaf_is_not_blamed_for_the_uplink(struct tap *t)
+{
+    check_verdict(t,
+                  PAIRS "--nodes 8 --leaf-nodes 4 --spine-speed 0.8 --seed 114 "
+                        "--fault slow-node:n3:0.5",
+                  "fail net.slow-node:n3, warn net.slow-group:n[2,4]");
+}
+
 static void a_slow_partner_does_not_make_a_node_slow(struct tap *t)
 {
     for (int seed = 1; seed <= 5; seed += 2) {
@@ -273,6 +294,8 @@ int main(void)
         TEST(one_lucky_rail_of_a_small_cluster_blames_nobody),
         TEST(a_lone_sound_pair_is_measured_until_it_can_convict),
         TEST(two_slow_nodes_of_five_do_not_set_the_norm),
+        TEST(a_mild_spine_does_not_pass_for_noise),
+        TEST(a_node_that_is_fast_within_its_leaf_is_not_blamed_for_the_uplink),
         TEST(a_slow_partner_does_not_make_a_node_slow),
         TEST(a_walk_outwards_visits_every_other_place_nearest_first),
     };

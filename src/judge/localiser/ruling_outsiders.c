@@ -4,6 +4,7 @@
 
 #include "judge/localiser/dossier.h"
 #include "judge/localiser/outward.h"
+#include "model/pairs/level.h"
 #include "util/hostlist.h"
 
 #include <math.h>
@@ -59,6 +60,18 @@ static bool may_be_stranded(const struct cohort *cohort, const struct contender 
         self->node + 1 < run->nodes.count ? hostlist_distance(node->name, node[1].name) : 0;
     return MAX_OF(below, above) > 1 && (!below || !above || below + above > SMALLEST_LEAF) &&
            dossier->best_gbs > RULING_SLOWEST_SPINE * cohort->level.typical_gbs;
+}
+
+/* Its mean may be low only because most of its partners lay beyond its leaf's uplink. */
+static bool is_fast_with_an_islander(const struct cohort *cohort, const struct contender *self)
+{
+    const double normal_gbs = pair_level_slow_gbs(cohort->run, &cohort->level, SIZE_MAX);
+    for (size_t i = 0; i < self->results.count; i++) {
+        const struct contender *other = cohort_partner(cohort, self, self->results.at[i]);
+        if (other->sound && !other->witness && self->results.at[i]->gbs >= normal_gbs)
+            return true;
+    }
+    return false;
 }
 
 /* Retests can run out before a node is proven slow. One that is this slow must not pass for that.
@@ -181,6 +194,8 @@ static bool ask_with_neighbour(const struct hearing *hearing, const struct conte
 static bool hear_node(const struct hearing *hearing, const struct contender *self)
 {
     const struct cohort *cohort = hearing->cohort;
+    if (is_fast_with_an_islander(cohort, self))
+        return false;
     struct dossier dossier = dossier_open(cohort);
     dossier_add(hearing->pool, cohort, &dossier, self);
     const bool slow = dossier_proves(cohort, &dossier, 0);

@@ -13,6 +13,9 @@
 /* Sound readings are sought in a window round the typical speed, which is widened to fit them. */
 #define WINDOW_DEVIATIONS 3.5
 #define NARROWEST_WINDOW 0.09
+/* A node whose best is below this share has no say, or slow nodes could widen the window to suit.
+ */
+#define LEAST_SOUND_BEST 0.75
 enum { WINDOW_ROUNDS = 8, ENOUGH_NEAR_READINGS = 12, ENOUGH_WITHIN_LEAVES = 5, FEWEST_RAILS = 3 };
 /* A handful of readings may agree by luck, so the noise is taken to be this much higher, divided
  * by their number. */
@@ -74,7 +77,7 @@ static size_t sound_readings(const struct keyed_list *peers, const struct worksp
                              const struct pair_level *level, bool near_only)
 {
     const double window = fmax(WINDOW_DEVIATIONS * level->noise, NARROWEST_WINDOW);
-    const double least_best_gbs = level->typical_gbs * (1 - window / 2);
+    const double least_best_gbs = level->typical_gbs * fmax(1 - window / 2, LEAST_SOUND_BEST);
     size_t count = 0;
     LIST_EACH (const struct keyed, entry, peers) {
         const struct pair_result *result = entry->item;
@@ -99,7 +102,8 @@ static void find_noise(const struct keyed_list *peers, const struct workspace *s
     for (int round = 0; round < WINDOW_ROUNDS; round++) {
         /* Mild congestion on the spine would pass for noise, so near pairs come first. */
         size_t count = sound_readings(peers, space, level, true);
-        if (count < space->enough_near)
+        level->off_spine = count >= space->enough_near;
+        if (!level->off_spine)
             count = sound_readings(peers, space, level, false);
         if (!count)
             break;

@@ -26,6 +26,7 @@ struct pair_level {
     double typical_gbs; /* of a sound pair; NAN for a pair without peers */
     double noise;       /* the deviation of one sound reading, as a share */
     size_t readings;    /* the sound ones, on which those two rest */
+    bool off_spine;     /* they are all of near pairs, since there were enough such */
     double slow_gbs;    /* a reading below this is slow */
     double peak_gbs;    /* the best reading */
 };

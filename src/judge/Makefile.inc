@@ -14,6 +14,8 @@ libgpuaudit_a_SOURCES += \
 	src/judge/incidents.h \
 	src/judge/judge.c \
 	src/judge/judge.h \
+	src/judge/origins.c \
+	src/judge/origins.h \
 	src/judge/roll.c \
 	src/judge/roll.h \
 	src/judge/subjects.c \

@@ -6,6 +6,7 @@
 #include "judge/history/news.h"
 #include "judge/inside/pace.h"
 #include "judge/jobs/jobs.h"
+#include "judge/origins.h"
 #include "judge/roll.h"
 #include "judge/site/mutes.h"
 #include "judge/subjects.h"
@@ -69,6 +70,8 @@ static void judge_in_steps(struct judge *judge, struct run *run)
     find_verdicts(judge);
     judge->across = pair_results_across(pool, run);
     judge->network = localise(pool, run, &judge->pairs, NULL);
+    if (run->merges.count)
+        origins_localise(pool, run, &judge->network);
     subjects_note_doubts(judge);
     jobs_appraise(judge);
     for (size_t i = 0; i < check_count && !pool->failed; i++) {

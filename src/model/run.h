@@ -322,6 +322,8 @@ struct run {
     struct history history;
     struct setting_log setting_log;
     LIST(struct merge) merges; /* in the order made */
+    /* Pairs that a merge took out. They remain the background of the others of their run. */
+    LIST(struct measurement) superseded;
     LIST(struct input) inputs;
     LIST(struct logged_job) jobs;
     struct fabric fabric;

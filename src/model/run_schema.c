@@ -245,6 +245,7 @@ static const struct field run_fields[] = {
     FIELD_AS_OBJECT(struct run, history, history_schema),
     FIELD_AS_OBJECT(struct run, setting_log, setting_log_schema),
     FIELD_AS_LIST(struct run, merges, merge_schema),
+    FIELD_AS_LIST(struct run, superseded, measurement_schema),
     FIELD_AS_LIST(struct run, inputs, input_schema),
     FIELD_AS_LIST(struct run, jobs, logged_job_schema),
     FIELD_AS_OBJECT(struct run, fabric, fabric_schema),

@@ -79,26 +79,28 @@ merge lonely weak --merge alone
 check "a node run by itself has no network results" verdict lonely incomplete
 
 merge one_end link --merge n2
-check "a slow path needs both of its ends run again" verdict one_end incomplete
+check "a slow path needs both of its ends run again" verdict one_end "warn net.slow-link"
 network ends --hosts n2,n7
 merge two_ends one_end --merge ends
 check "and then passes" verdict two_ends pass
+merge half_cut cut --merge n2
+check "one end does not clear a cut path" verdict half_cut incomplete
 merge joined cut --merge ends
 check "as does a cut one, whose ends were kept out of alltoall" verdict joined pass
 network witnesses --nodes 4 --hosts n2,n4
 merge forgotten faint --merge witnesses
-check "a fault does not go with the pairs that showed it" verdict forgotten incomplete
-check "and is told" tells forgotten/acceptance.txt "n[1,3]: left out of the pairs stage: net.one-way"
+check "a fault does not go with the pairs that showed it" blames forgotten net.one-way:n1,n3
 network inside --hosts n2,n3
 merge cut_off group --merge inside --merge inside
-check "a group that is slow to the rest is not cleared among itself" verdict cut_off incomplete
+check "a group that is slow to the rest is not cleared among itself" verdict cut_off "warn net.slow-group"
 network outside --hosts 'n[1-4]'
 merge reached cut_off --merge outside
 check "but with others" verdict reached pass
 network as_before --hosts 'n[2,5-8]' --fault slow-group:n6,n7:0.5
 merge unchanged apart --merge as_before --merge as_before
 check "among few nodes it passes for a leaf under a slow spine" verdict as_before pass
-check "but pairs that are as slow as before clear nothing" verdict unchanged incomplete
+check "but pairs that are as slow as before clear nothing" verdict unchanged \
+    "fail net.slow-group perf.cluster-allreduce perf.scaling"
 merge crawling crawl --merge ends
 check "a few nodes do not replace the slow sweep of all" verdict crawling \
     "fail perf.cluster-allreduce perf.scaling"

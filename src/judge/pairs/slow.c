@@ -2,6 +2,7 @@
 #include "judge/check.h"
 
 #include "judge/evidence.h"
+#include "judge/origins.h"
 #include "judge/pairs/crossing.h"
 #include "judge/pairs/fabric.h"
 #include "judge/pairs/rails.h"
@@ -231,8 +232,9 @@ static void report(struct judge *judge, struct keyed_list same)
                                         DEVICE_COLUMNS)
                            : "",
         .summary =
-            pool_printf(pool, "%s%s", say_symptom(judge, worst),
-                        pair_rails_say(judge, &rails, one_node ? worst->nodes.at[0] : NO_NODE)),
+            pool_printf(pool, "%s%s%s", say_symptom(judge, worst),
+                        pair_rails_say(judge, &rails, one_node ? worst->nodes.at[0] : NO_NODE),
+                        origins_say_age(judge->run, worst)),
         .observed = evidence_with_counters(pool, say_evidence(judge, worst), &counters),
         .expected = pool_printf(pool, "about %s GB/s, as like pairs reach give or take %.0f%%",
                                 units_figure(pool, worst->kind == RULING_MAJORITY ? level->peak_gbs

@@ -1,6 +1,7 @@
 /* The sweeps of the cluster stage, against what the links should give. */
 #include "judge/perf/cluster.h"
 
+#include "judge/origins.h"
 #include "model/words.h"
 #include "util/str.h"
 #include "util/units.h"
@@ -42,14 +43,17 @@ static const char **find_host_devices(const struct judge *judge)
 }
 
 /* No inventory shows a spine, but the pairs stage has measured what it leaves. A ring
- * crosses it only between leaves, and so may well not be held up by it. */
-static void allow_for_spine(const struct judge *judge, struct estimate *estimate, double gbs)
+ * crosses it only between leaves, and so may well not be held up by it. What a later run takes for
+ * a spine is no excuse for an earlier one. */
+static void allow_for_spine(const struct judge *judge, struct ledger_item *item)
 {
+    struct estimate *estimate = &item->estimate;
     double share = 1;
     LIST_EACH (const struct cohort, cohort, &judge->network.cohorts)
-        if (cohort->tiered && cohort->tier_gbs > 0)
+        if (cohort->tiered && cohort->tier_gbs > 0 &&
+            origins_of_cohort(cohort) <= merged_origin_of(item->measurement))
             share = fmin(share, cohort->tier_gbs / cohort->level.typical_gbs);
-    if (estimate->unknown || share >= 1 || gbs > estimate->ring_gbs * (1 + share) / 2)
+    if (estimate->unknown || share >= 1 || item->gbs > estimate->ring_gbs * (1 + share) / 2)
         return;
     estimate->gbs = estimate->ring_gbs = estimate->best_gbs = estimate->ring_gbs * share;
     estimate->bottleneck = (struct bottleneck){.kind = BOTTLENECK_SPINE};
@@ -110,7 +114,7 @@ static struct ledger_item weigh(const struct ledger *ledger, const struct measur
         const struct estimate own = estimate_of_workload(&workload);
         item.estimate = i ? estimate_slower(item.estimate, own) : own;
     }
-    allow_for_spine(judge, &item.estimate, item.gbs);
+    allow_for_spine(judge, &item);
     ledger_weigh(ledger, &item);
     weigh_early(ledger, &item);
     LIST_EACH (const struct verdict, verdict, &judge->verdicts)

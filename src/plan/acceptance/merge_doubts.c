@@ -34,12 +34,25 @@ static bool is_measured(const struct finding *finding)
            !str_starts_with(finding->check, "drift.") && finding->severity > SEVERITY_INFO;
 }
 
+/* Where a slow group is most of a run, that run blames the sound nodes instead. */
+static bool mirrors_a_group(const struct merging *merging, const struct finding *finding)
+{
+    if (!str_equal(finding->check, "net.slow-group"))
+        return false;
+    LIST_EACH (const struct finding, group, &merging->run->findings)
+        if (str_equal(group->check, finding->check) &&
+            merge_count_replaced(merging, &group->nodes) + finding->nodes.count ==
+                merging->later->nodes.count)
+            return true;
+    return false;
+}
+
 static void keep_findings(const struct merging *merging)
 {
     struct run *run = merging->run;
     const struct strings *all = &run->merges.at[run->merges.count - 1].nodes;
     LIST_EACH (const struct finding, finding, &merging->later->findings)
-        if (is_measured(finding) &&
+        if (is_measured(finding) && !mirrors_a_group(merging, finding) &&
             merge_count_replaced(merging, &finding->nodes) == finding->nodes.count &&
             !is_told(run, &finding->nodes, finding->check, finding->severity))
             merge_add_gap(run, finding->stage, finding->nodes.count ? &finding->nodes : all,

@@ -83,6 +83,26 @@ static bool still_shows(const struct run *run, const struct finding *fault)
     return false;
 }
 
+static bool path_ran_again(const struct merging *merging, const struct strings *ends)
+{
+    const struct node *nodes = merging->later->nodes.at;
+    LIST_EACH (const struct pair_result, pair, &merging->later_pairs)
+        if (strings_contain(ends, nodes[pair->ends[0]].name) &&
+            strings_contain(ends, nodes[pair->ends[1]].name))
+            return true;
+    return false;
+}
+
+static bool path_still_shows(const struct run *run, const struct finding *fault)
+{
+    LIST_EACH (const struct finding, finding, &run->findings)
+        if (str_equal(finding->check, fault->check) &&
+            strings_contain(&finding->nodes, fault->nodes.at[0]) &&
+            strings_contain(&finding->nodes, fault->nodes.at[1]))
+            return true;
+    return false;
+}
+
 static struct strings find_untested(const struct merging *merging, const struct finding *fault)
 {
     /* Such a group is sound within itself. */
@@ -101,7 +121,8 @@ void merge_keep_faults(const struct merging *merging, const struct faults *fault
 {
     LIST_EACH (const struct fault_record, record, faults) {
         const struct finding *fault = &record->finding;
-        if (is_of_path(fault) && merge_count_replaced(merging, &fault->nodes) == 1) {
+        if (is_of_path(fault) && merge_count_replaced(merging, &fault->nodes) &&
+            !path_ran_again(merging, &fault->nodes) && !path_still_shows(merging->run, fault)) {
             merge_add_gap(merging->run, STAGE_PAIRS, &fault->nodes, OPEN_PATH, true);
         } else if (fault->severity > SEVERITY_INFO && !still_shows(merging->run, fault)) {
             const struct strings open =
@@ -125,6 +146,7 @@ bool merge_tests_fault(const struct merging *merging, const struct gap *gap)
 {
     const bool path = str_equal(gap->reason, OPEN_PATH);
     return merge_count_replaced(merging, &gap->nodes) == gap->nodes.count &&
-           (path || merging->later->nodes.count > gap->nodes.count) &&
+           (path ? path_ran_again(merging, &gap->nodes)
+                 : merging->later->nodes.count > gap->nodes.count) &&
            !is_as_slow(merging, &gap->nodes, path);
 }

@@ -118,13 +118,24 @@ static void drop_counters(const struct merging *merging, struct counters *counte
     counters->count = kept;
 }
 
+static void supersede(struct run *run, const struct measurement *m)
+{
+    struct measurement *slot =
+        m->stage == STAGE_PAIRS && !m->survey ? LIST_PUSH(&run->pool, &run->superseded) : NULL;
+    if (slot)
+        *slot = *m;
+}
+
 static void drop_measurements(const struct merging *merging, const struct episodes *episodes)
 {
     struct run *run = merging->run;
     size_t kept = 0;
     LIST_EACH (struct measurement, m, &run->measurements) {
-        if (is_stale(merging, episodes, (struct outline){m->stage, m->round, m->retest, &m->nodes}))
+        if (is_stale(merging, episodes,
+                     (struct outline){m->stage, m->round, m->retest, &m->nodes})) {
+            supersede(run, m);
             continue;
+        }
         drop_counters(merging, &m->counters);
         run->measurements.at[kept++] = *m;
     }

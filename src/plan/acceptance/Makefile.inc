@@ -6,6 +6,7 @@ libgpuaudit_a_SOURCES += \
 	src/plan/acceptance/merge_doubts.c \
 	src/plan/acceptance/merge_faults.c \
 	src/plan/acceptance/merge_gaps.c \
+	src/plan/acceptance/merge_pairs.c \
 	src/plan/acceptance/merge_parts.h \
 	src/plan/acceptance/merge_refusals.c \
 	src/plan/acceptance/merge_stale.c

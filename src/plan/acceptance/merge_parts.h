@@ -9,7 +9,7 @@ struct merging {
     struct run *run;
     const struct run *later;
     struct pool *pool;               /* scratch */
-    struct pair_results first_pairs; /* good until merge_drop_stale */
+    struct pair_results first_pairs; /* of which merge_drop_stale spoils the pointers */
     struct pair_results later_pairs;
 };
 
@@ -30,6 +30,8 @@ int merge_check(const struct run *run, const struct run *later, struct error *er
 struct faults merge_copy_faults(const struct merging *merging);
 /* Takes the replaced nodes out of the gaps. */
 void merge_revise_gaps(const struct merging *merging);
+/* For each of first_pairs: whether it stays although one end is replaced. NULL for memory. */
+const bool *merge_spare_pairs(const struct merging *merging);
 /* Removes the measurements, incidents and loads that the later run replaces. */
 void merge_drop_stale(const struct merging *merging);
 /* Once the later run is in: notes what lacks a result, and what was never tested together. */

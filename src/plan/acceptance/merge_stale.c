@@ -1,6 +1,6 @@
-/* Which of the earlier results go. Those of a replaced node, alone or in a pair, all do. A job of
- * the cluster stage is the other nodes' result too, so it goes only if it failed through a replaced
- * node, or has no other. */
+/* Which of the earlier results go. Those of a replaced node do, alone or in a pair that its partner
+ * does not need. A job of the cluster stage is the other nodes' result too, so it goes only if it
+ * failed through a replaced node, or has no other. */
 #include "plan/acceptance/merge_parts.h"
 
 #include "judge/sets/sets.h"
@@ -25,6 +25,7 @@ struct outline {
     int64_t round;
     bool retest;
     const struct strings *nodes;
+    bool spared;
 };
 
 static bool is_replaced(const struct merging *merging, const char *name)
@@ -97,7 +98,7 @@ static bool is_stale(const struct merging *merging, const struct episodes *episo
 {
     const size_t replaced = merge_count_replaced(merging, job.nodes);
     if (job.stage != STAGE_CLUSTER || replaced == job.nodes->count)
-        return replaced > 0;
+        return replaced > 0 && !job.spared;
     LIST_EACH (const struct episode, episode, episodes) {
         if (job.round < episode->first_round || job.round > episode->last_round)
             continue;
@@ -107,6 +108,19 @@ static bool is_stale(const struct merging *merging, const struct episodes *episo
         return stale;
     }
     return false;
+}
+
+static bool is_spared(const struct merging *merging, const bool *spared,
+                      const struct strings *nodes, int64_t rail)
+{
+    const struct run *run = merging->run;
+    const struct node *a = spared && nodes->count == 2 ? run_find_node(run, nodes->at[0]) : NULL;
+    const struct node *b = a ? run_find_node(run, nodes->at[1]) : NULL;
+    const struct pair_result *pair =
+        b ? pair_results_get(&merging->first_pairs, rail, (size_t)(a - run->nodes.at),
+                             (size_t)(b - run->nodes.at))
+          : NULL;
+    return pair && spared[pair - merging->first_pairs.at];
 }
 
 static void drop_counters(const struct merging *merging, struct counters *counters)
@@ -126,13 +140,16 @@ static void supersede(struct run *run, const struct measurement *m)
         *slot = *m;
 }
 
-static void drop_measurements(const struct merging *merging, const struct episodes *episodes)
+static void drop_measurements(const struct merging *merging, const struct episodes *episodes,
+                              const bool *spared)
 {
     struct run *run = merging->run;
     size_t kept = 0;
     LIST_EACH (struct measurement, m, &run->measurements) {
-        if (is_stale(merging, episodes,
-                     (struct outline){m->stage, m->round, m->retest, &m->nodes})) {
+        const struct outline job = {m->stage, m->round, m->retest, &m->nodes,
+                                    m->stage == STAGE_PAIRS && !m->survey &&
+                                        is_spared(merging, spared, &m->nodes, m->rail)};
+        if (is_stale(merging, episodes, job)) {
             supersede(run, m);
             continue;
         }
@@ -143,17 +160,21 @@ static void drop_measurements(const struct merging *merging, const struct episod
 }
 
 /* A job after the sweep that failed has left a gap, which stays for the nodes not replaced. */
-static void drop_incidents(const struct merging *merging, const struct episodes *episodes)
+static void drop_incidents(const struct merging *merging, const struct episodes *episodes,
+                           const bool *spared)
 {
     struct run *run = merging->run;
     size_t kept = 0;
     LIST_EACH (struct incident, incident, &run->incidents) {
         const bool after_sweep =
             !job_is_cluster_sweep(incident->stage, incident->collective, incident->survey);
-        const struct outline job = {incident->stage, incident->round, incident->retest,
-                                    &incident->nodes};
+        const struct outline job = {
+            incident->stage, incident->round, incident->retest, &incident->nodes,
+            incident->stage == STAGE_PAIRS && !incident->survey &&
+                is_spared(merging, spared, &incident->nodes, incident->rail)};
         if (is_replaced(merging, incident->node) || is_stale(merging, episodes, job) ||
-            (after_sweep && !*incident->node && merge_count_replaced(merging, job.nodes)))
+            (after_sweep && !job.spared && !*incident->node &&
+             merge_count_replaced(merging, job.nodes)))
             continue;
         drop_counters(merging, &incident->counters);
         run->incidents.at[kept++] = *incident;
@@ -165,8 +186,9 @@ void merge_drop_stale(const struct merging *merging)
 {
     struct run *run = merging->run;
     const struct episodes episodes = find_episodes(merging);
-    drop_measurements(merging, &episodes);
-    drop_incidents(merging, &episodes);
+    const bool *spared = merge_spare_pairs(merging);
+    drop_measurements(merging, &episodes, spared);
+    drop_incidents(merging, &episodes, spared);
     size_t kept = 0;
     LIST_EACH (const struct load, load, &run->loads)
         if (!is_replaced(merging, load->node))

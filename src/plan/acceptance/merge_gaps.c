@@ -1,6 +1,7 @@
 /* What a merged run does not cover. */
 #include "plan/acceptance/merge_parts.h"
 
+#include "judge/check.h"
 #include "util/str.h"
 
 /* The reasons that start with this are worked out anew at each merge. */
@@ -52,6 +53,14 @@ static bool stage_applies(enum stage_name stage, const struct node *node)
     return stage >= STAGE_PAIRS || node->gpus.count > (stage == STAGE_INTRA ? 1 : 0);
 }
 
+static bool is_sitting_out(const struct gap *gap)
+{
+    for (size_t i = 0; i < check_count; i++)
+        if (checks[i].sits_out && str_equal(gap->reason, checks[i].sits_out))
+            return true;
+    return false;
+}
+
 /* A node that a gap names has its reason already. */
 static void note_missing(const struct merging *merging, enum stage_name stage)
 {
@@ -64,9 +73,11 @@ static void note_missing(const struct merging *merging, enum stage_name stage)
         for (size_t i = 0; m->stage == stage && !m->survey && i < m->nodes.count; i++)
             if (!merged_outdates(run, m, m->nodes.at[i]))
                 mark(run, m->nodes.at[i], covered);
-    LIST_EACH (const struct gap, gap, &run->gaps)
-        for (size_t i = 0; gap->stage == stage && gap->incomplete && i < gap->nodes.count; i++)
+    LIST_EACH (const struct gap, gap, &run->gaps) {
+        const bool tells = gap->stage == stage && (gap->incomplete || is_sitting_out(gap));
+        for (size_t i = 0; tells && i < gap->nodes.count; i++)
             mark(run, gap->nodes.at[i], covered);
+    }
     for (size_t i = 0; i < run->nodes.count; i++)
         if (!covered[i] && stage_applies(stage, &run->nodes.at[i]))
             strings_add(merging->pool, &missing, run->nodes.at[i].name);

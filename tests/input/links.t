@@ -14,6 +14,8 @@ for name in victim report.json .stored n1.7.0.rec n1.7.log; do
     echo kept >far/$name
 done
 truncate -s 33M far/long
+gpuaudit simulate --nodes 2 --level inventory --quiet -o secret --anonymize --real-names far/key
+chmod 644 far/key
 state() {
     (cd far && find . -printf '%p %y %s %T@\n' | sort)
 }
@@ -34,12 +36,12 @@ refuses() {
     spares 64 "$@" && holds err "$cause"
 }
 
-# plant symbolic|hard|pipe PATH
+# plant symbolic|hard|pipe PATH [FILE_IN_FAR]
 plant() {
     rm -f "$2"
     case $1 in
-    symbolic) ln -s "$PWD/far/victim" "$2" ;;
-    hard) ln far/victim "$2" ;;
+    symbolic) ln -s "$PWD/far/${3:-victim}" "$2" ;;
+    hard) ln "far/${3:-victim}" "$2" ;;
     pipe) mkfifo "$2" ;;
     esac
 }
@@ -60,11 +62,14 @@ for kind in symbolic hard pipe; do
     check "$kind: a report is written" spares 0 "$@" -o planted
     check "$kind: and each file of an audit, tune and profile is replaced" \
         same "$(find planted -mindepth 1 \( ! -type f -o -links +1 \))" ""
-    plant $kind key
+    plant $kind key key
     check "$kind: so is the key to the aliases" spares 0 "$@" -o "secret-$kind" --anonymize \
         --real-names key
     check "$kind: which is private" same "$(stat -c '%F %a' key)" "regular file 600"
 done
+plant hard key
+check "a hard link to another file is not taken for a key" refuses "is not a key" "$@" -o secret \
+    --anonymize --real-names key
 
 "$@" --history h
 oldest=h/$(readlink h/latest)

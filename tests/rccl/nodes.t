@@ -23,7 +23,7 @@ check "and the last over all the GPUs" says sound \
 STANDIN_PACE_GBS=0.01 audit slow 5 \
     "$(amd_nodes n1 n2 n3 n4 n5)$(on_node n4 'export STANDIN_PACE_GBS=0.005')" \
     --engine rccl --stages pairs,cluster --min-bytes 64K --max-bytes 64K --seed 1
-check "a slow node is named" fails slow net.slow-node:n4/GPU0
+check "a slow node is named, by its interface" fails slow net.slow-node:n4/eth0
 check "and the others reach the cluster stage" says slow "$swept" '["rccl n1,n2,n3,n5"]'
 
 # The nearest partners for n4's retests are the other vendor's.

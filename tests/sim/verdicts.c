@@ -243,6 +243,18 @@ static void a_mild_spine_does_not_pass_for_noise(struct tap *t)
                       "fail net.slow-node:n3");
 }
 
+/* Two flows on one of these uplinks read just like the node, and most names are near. */
+static void crowded_uplinks_do_not_excuse_a_node_that_is_slow_alone(struct tap *t)
+{
+    for (int seed = 3; seed <= 39; seed += 4)
+        check_verdict(t,
+                      pool_printf(&t->pool,
+                                  PAIRS "--nodes 12 --hardware pcie --leaf-nodes 4 --seed %d "
+                                        "--oversubscription 3 --fault slow-node:n3:0.5",
+                                  seed),
+                      "fail net.slow-node:n3");
+}
+
 static void a_node_that_is_fast_within_its_leaf_is_not_blamed_for_the_uplink(struct tap *t)
 {
     check_verdict(t,
@@ -295,6 +307,7 @@ int main(void)
         TEST(a_lone_sound_pair_is_measured_until_it_can_convict),
         TEST(two_slow_nodes_of_five_do_not_set_the_norm),
         TEST(a_mild_spine_does_not_pass_for_noise),
+        TEST(crowded_uplinks_do_not_excuse_a_node_that_is_slow_alone),
         TEST(a_node_that_is_fast_within_its_leaf_is_not_blamed_for_the_uplink),
         TEST(a_slow_partner_does_not_make_a_node_slow),
         TEST(a_walk_outwards_visits_every_other_place_nearest_first),

@@ -167,6 +167,23 @@ bool cohort_was_quiet(const struct cohort *cohort, const struct pair_result *res
     return (cohort->names_tell ? attempt->far_crowd : attempt->crowd) <= cohort_quiet_jobs(cohort);
 }
 
+bool cohort_shows_tier(const struct cohort *cohort, const struct pair_result *result)
+{
+    return cohort->tiered &&
+           result->first_gbs < fmin(cohort->tier_gbs * SIMILAR, cohort->level.slow_gbs) &&
+           cohort_contender(cohort, result->ends[0])->witness &&
+           cohort_contender(cohort, result->ends[1])->witness;
+}
+
+double cohort_lone_gbs(const struct cohort *cohort, const struct pair_result *result)
+{
+    double gbs = NAN;
+    LIST_EACH (const struct attempt, attempt, &result->attempts)
+        if (attempt_counts(attempt) && cohort_was_quiet(cohort, result, attempt))
+            gbs = fmin(gbs, attempt->gbs);
+    return gbs;
+}
+
 int64_t cohort_step(const struct cohort *cohort, const struct contender *self,
                     const struct contender *other)
 {

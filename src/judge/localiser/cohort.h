@@ -50,6 +50,8 @@ struct cohort {
     struct reals near;
     struct reals far;
     struct reals retests;
+    /* Likewise, the slowest quiet retest of each pair that crossed the spine: the lone flows. */
+    struct reals lone;
     /* In a tiered fabric most far pairs are slower, as across a spine, and that is no fault. */
     bool tiered;
     bool scattered; /* the fast pairs alone make no mainland */
@@ -116,6 +118,10 @@ struct agreement cohort_agreement(const struct cohort *cohort, const struct resu
 size_t cohort_quiet_jobs(const struct cohort *cohort);
 bool cohort_was_quiet(const struct cohort *cohort, const struct pair_result *result,
                       const struct attempt *attempt);
+/* Whether a pair of witnesses first read as slow as the lower tier, and so crosses the spine. */
+bool cohort_shows_tier(const struct cohort *cohort, const struct pair_result *result);
+/* A pair's slowest quiet retest, or NAN. */
+double cohort_lone_gbs(const struct cohort *cohort, const struct pair_result *result);
 /* The share of sorted readings that is below a speed; 0 for none. */
 double readings_share_below(const struct reals *readings, double gbs);
 

@@ -183,6 +183,18 @@ static void find_host_only(struct pool *pool, struct cohort *cohort)
     }
 }
 
+static void gather_lone_flows(struct pool *pool, struct cohort *cohort)
+{
+    for (size_t i = 0; i < cohort->results.count; i++) {
+        const struct pair_result *result = cohort->results.at[i];
+        const double gbs =
+            cohort_shows_tier(cohort, result) ? cohort_lone_gbs(cohort, result) : NAN;
+        if (!isnan(gbs))
+            reals_add(pool, &cohort->lone, gbs);
+    }
+    stats_median(cohort->lone.at, cohort->lone.count);
+}
+
 static void survey(struct pool *pool, struct cohort *cohort)
 {
     cohort_find_sound(pool, cohort);
@@ -209,6 +221,7 @@ static void survey(struct pool *pool, struct cohort *cohort)
                        cohort->loaded_gbs < TIER_LEEWAY * cohort->level.typical_gbs);
     cohort->names_tell = do_names_tell(cohort);
     find_roomy(cohort);
+    gather_lone_flows(pool, cohort);
     find_host_only(pool, cohort);
 }
 

@@ -12,8 +12,8 @@
 /* Outsiders whose speeds are within this ratio may be slow for one reason. */
 #define KIN_RATIO 1.12
 enum { KIN_POSITIONS = 32 };
-/* So many retests of witnesses show what the spine does to a lone flow. */
-enum { WANTED_CONTROLS = 6, CONTROLS_AT_ONCE = 3 };
+/* So many retests of witnesses show what the spine does to a few flows, and to a lone one. */
+enum { WANTED_CONTROLS = 6, CONTROLS_AT_ONCE = 3, WANTED_LONE_FLOWS = 3, MOST_CONTROL_TRIES = 4 };
 #define COMMON_SHARE 0.1
 #define FAR_TOO_SLOW 0.45
 
@@ -27,6 +27,12 @@ static double share_alike(const struct cohort *cohort, const struct reals *readi
     const double low_gbs = dossier->best_gbs / KIN_RATIO;
     const double high_gbs = fmin(dossier->best_gbs * KIN_RATIO, cohort->level.slow_gbs);
     return readings_share_below(readings, high_gbs) - readings_share_below(readings, low_gbs);
+}
+
+/* Whether every lone flow across the spine so far was clearly faster than the dossier's best. */
+static bool lone_flows_are_faster(const struct cohort *cohort, const struct dossier *dossier)
+{
+    return !cohort->lone.count || cohort->lone.at[0] > dossier->best_gbs * KIN_RATIO;
 }
 
 /* A node whose partners all lay across a slow spine reads just like the spine. It is blamed only
@@ -43,6 +49,8 @@ static bool may_be_the_tier(const struct cohort *cohort, const struct dossier *d
         return dossier->gaps[0] + dossier->gaps[1] > SMALLEST_LEAF &&
                (share > 0 || (dossier->best_gbs < cohort->tier_gbs * KIN_RATIO &&
                               dossier->best_gbs > cohort->tier_gbs / KIN_RATIO));
+    if (cohort->lone.count >= WANTED_LONE_FLOWS && lone_flows_are_faster(cohort, dossier))
+        return false;
     return lone->count < WANTED_CONTROLS || share >= COMMON_SHARE;
 }
 
@@ -190,6 +198,23 @@ static bool ask_with_neighbour(const struct hearing *hearing, const struct conte
     return false;
 }
 
+/* Controls that run together can crowd each other down to a slow node's speed. One alone cannot. */
+static bool ask_for_lone_flow(const struct hearing *hearing, const struct dossier *dossier)
+{
+    const struct cohort *cohort = hearing->cohort;
+    if (cohort->names_tell || !lone_flows_are_faster(cohort, dossier))
+        return false;
+    for (size_t i = 0; i < cohort->results.count; i++) {
+        const struct pair_result *result = cohort->results.at[i];
+        if (cohort_shows_tier(cohort, result) && isnan(cohort_lone_gbs(cohort, result)) &&
+            result->attempts.count < MOST_CONTROL_TRIES &&
+            ruling_ask(hearing, cohort_contender(cohort, result->ends[0]),
+                       cohort_contender(cohort, result->ends[1]), WISH_QUIET))
+            return true;
+    }
+    return false;
+}
+
 /* Returns whether its speed without the GPU needs that of sound nodes beside it. */
 static bool hear_node(const struct hearing *hearing, const struct contender *self)
 {
@@ -229,6 +254,8 @@ static bool hear_node(const struct hearing *hearing, const struct contender *sel
     if (doubtful && cohort_knows_leaves(cohort) &&
         (ruling_ask(hearing, self, ruling_find_mate(hearing, self, NULL), flags) ||
          self->mates == 1))
+        return false;
+    if (slow && doubtful && ask_for_lone_flow(hearing, &dossier))
         return false;
     if (slow && one_sided) {
         ask_with_kin(hearing, self);

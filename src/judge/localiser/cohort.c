@@ -73,6 +73,12 @@ size_t cohort_index(const struct cohort *cohort, size_t node)
     return (size_t)(cohort_contender(cohort, node) - cohort->contenders);
 }
 
+bool cohort_between_witnesses(const struct cohort *cohort, const struct pair_result *result)
+{
+    return cohort_contender(cohort, result->ends[0])->witness &&
+           cohort_contender(cohort, result->ends[1])->witness;
+}
+
 bool contender_is_tried_by(const struct contender *self, const struct contender *other)
 {
     return other->witness ||
@@ -171,8 +177,7 @@ bool cohort_shows_tier(const struct cohort *cohort, const struct pair_result *re
 {
     return cohort->tiered &&
            result->first_gbs < fmin(cohort->tier_gbs * SIMILAR, cohort->level.slow_gbs) &&
-           cohort_contender(cohort, result->ends[0])->witness &&
-           cohort_contender(cohort, result->ends[1])->witness;
+           cohort_between_witnesses(cohort, result);
 }
 
 double cohort_lone_gbs(const struct cohort *cohort, const struct pair_result *result)

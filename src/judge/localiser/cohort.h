@@ -50,8 +50,6 @@ struct cohort {
     struct reals near;
     struct reals far;
     struct reals retests;
-    /* Likewise, the slowest quiet retest of each pair that crossed the spine: the lone flows. */
-    struct reals lone;
     /* In a tiered fabric most far pairs are slower, as across a spine, and that is no fault. */
     bool tiered;
     bool scattered; /* the fast pairs alone make no mainland */
@@ -64,6 +62,10 @@ struct cohort {
     double loaded_gbs; /* the median first reading */
     bool crowded;      /* our own tests may slow each other, so only a quiet retest confirms */
     bool names_tell;   /* near pairs are mostly fast, so they stay off the spine */
+    /* Where names do not tell: pairs that crossed the spine in a quiet retest, and the slowest that
+     * any was, or INFINITY. */
+    size_t lone_flows;
+    double lowest_lone_gbs;
     /* What witnesses reach with no GPU involved, or NAN; and whether a retest could still tell. */
     double host_only_gbs;
     bool host_only_open;
@@ -92,6 +94,7 @@ size_t cohort_index(const struct cohort *cohort, size_t node);
 int64_t cohort_step(const struct cohort *cohort, const struct contender *self,
                     const struct contender *other);
 
+bool cohort_between_witnesses(const struct cohort *cohort, const struct pair_result *result);
 /* Whether a slow reading with the other counts against a contender: the other is a witness, or is
  * sound and known to share its leaf. */
 bool contender_is_tried_by(const struct contender *self, const struct contender *other);

@@ -23,12 +23,6 @@
 enum { NODES_FOR_A_SPINE = 12 };
 enum { FEWEST_TIER_PAIRS = 3, FEWEST_CURED = 3 };
 
-static bool between_witnesses(const struct cohort *cohort, const struct pair_result *result)
-{
-    return cohort_contender(cohort, result->ends[0])->witness &&
-           cohort_contender(cohort, result->ends[1])->witness;
-}
-
 static void gather_background(struct pool *pool, struct cohort *cohort)
 {
     cohort->near = cohort->far = cohort->retests = (struct reals){0};
@@ -36,7 +30,7 @@ static void gather_background(struct pool *pool, struct cohort *cohort)
         const struct pair_result *result = cohort->results.at[i];
         struct reals *first = pair_result_is_near(result) ? &cohort->near : &cohort->far;
         LIST_EACH (const struct attempt, attempt, &result->attempts)
-            if (attempt_counts(attempt) && between_witnesses(cohort, result))
+            if (attempt_counts(attempt) && cohort_between_witnesses(cohort, result))
                 reals_add(pool, attempt->retest ? &cohort->retests : first, attempt->gbs);
     }
     struct reals *all[] = {&cohort->near, &cohort->far, &cohort->retests};
@@ -126,7 +120,8 @@ static void find_roomy(struct cohort *cohort)
     /* One leaf may be short of uplinks. */
     for (size_t i = 0; i < 2 * cohort->results.count; i++) {
         const struct pair_result *result = cohort->results.at[i / 2];
-        if (!(result->first_gbs < cohort->level.slow_gbs) || !between_witnesses(cohort, result))
+        if (!(result->first_gbs < cohort->level.slow_gbs) ||
+            !cohort_between_witnesses(cohort, result))
             continue;
         const size_t at = cohort_index(cohort, result->ends[i % 2]);
         const struct contender *self = &cohort->contenders[at];
@@ -149,7 +144,7 @@ static bool do_names_tell(const struct cohort *cohort)
     for (size_t i = 0; too_few && i < cohort->results.count; i++) {
         const struct pair_result *result = cohort->results.at[i];
         if (!pair_result_is_near(result) || !isnan(result->first_gbs) ||
-            isnan(result->retest_gbs) || !between_witnesses(cohort, result))
+            isnan(result->retest_gbs) || !cohort_between_witnesses(cohort, result))
             continue;
         count++;
         slow += result->retest_gbs < slow_gbs;
@@ -164,10 +159,10 @@ static void find_host_only(struct pool *pool, struct cohort *cohort)
     cohort->host_only_open = true;
     for (size_t i = 0; i < cohort->results.count; i++) {
         const struct pair_result *result = cohort->results.at[i];
-        if (!sound && between_witnesses(cohort, result))
+        if (!sound && cohort_between_witnesses(cohort, result))
             sound = result;
         LIST_EACH (const struct attempt, attempt, &result->attempts) {
-            if (!attempt->host_only || !between_witnesses(cohort, result))
+            if (!attempt->host_only || !cohort_between_witnesses(cohort, result))
                 continue;
             cohort->host_only_open = false;
             cohort->host_only_gbs = fmax(cohort->host_only_gbs, attempt->gbs);
@@ -183,16 +178,19 @@ static void find_host_only(struct pool *pool, struct cohort *cohort)
     }
 }
 
-static void gather_lone_flows(struct pool *pool, struct cohort *cohort)
+static void count_lone_flows(struct cohort *cohort)
 {
-    for (size_t i = 0; i < cohort->results.count; i++) {
+    cohort->lowest_lone_gbs = INFINITY;
+    for (size_t i = 0; !cohort->names_tell && i < cohort->results.count; i++) {
         const struct pair_result *result = cohort->results.at[i];
-        const double gbs =
-            cohort_shows_tier(cohort, result) ? cohort_lone_gbs(cohort, result) : NAN;
-        if (!isnan(gbs))
-            reals_add(pool, &cohort->lone, gbs);
+        if (!cohort_shows_tier(cohort, result))
+            continue;
+        const double gbs = cohort_lone_gbs(cohort, result);
+        if (isnan(gbs))
+            continue;
+        cohort->lone_flows++;
+        cohort->lowest_lone_gbs = fmin(cohort->lowest_lone_gbs, gbs);
     }
-    stats_median(cohort->lone.at, cohort->lone.count);
 }
 
 static void survey(struct pool *pool, struct cohort *cohort)
@@ -221,7 +219,7 @@ static void survey(struct pool *pool, struct cohort *cohort)
                        cohort->loaded_gbs < TIER_LEEWAY * cohort->level.typical_gbs);
     cohort->names_tell = do_names_tell(cohort);
     find_roomy(cohort);
-    gather_lone_flows(pool, cohort);
+    count_lone_flows(cohort);
     find_host_only(pool, cohort);
 }
 

@@ -32,7 +32,7 @@ static double share_alike(const struct cohort *cohort, const struct reals *readi
 /* Whether every lone flow across the spine so far was clearly faster than the dossier's best. */
 static bool lone_flows_are_faster(const struct cohort *cohort, const struct dossier *dossier)
 {
-    return !cohort->lone.count || cohort->lone.at[0] > dossier->best_gbs * KIN_RATIO;
+    return cohort->lowest_lone_gbs > dossier->best_gbs * KIN_RATIO;
 }
 
 /* A node whose partners all lay across a slow spine reads just like the spine. It is blamed only
@@ -49,7 +49,7 @@ static bool may_be_the_tier(const struct cohort *cohort, const struct dossier *d
         return dossier->gaps[0] + dossier->gaps[1] > SMALLEST_LEAF &&
                (share > 0 || (dossier->best_gbs < cohort->tier_gbs * KIN_RATIO &&
                               dossier->best_gbs > cohort->tier_gbs / KIN_RATIO));
-    if (cohort->lone.count >= WANTED_LONE_FLOWS && lone_flows_are_faster(cohort, dossier))
+    if (cohort->lone_flows >= WANTED_LONE_FLOWS && lone_flows_are_faster(cohort, dossier))
         return false;
     return lone->count < WANTED_CONTROLS || share >= COMMON_SHARE;
 }

@@ -80,9 +80,8 @@ static bool needs_mainland(const struct cohort *cohort)
     size_t slow = 0;
     for (size_t i = 0; cohort->scattered && i < cohort->results.count; i++) {
         const struct pair_result *result = cohort->results.at[i];
-        slow += result->retest_gbs < cohort->level.slow_gbs &&
-                cohort_contender(cohort, result->ends[0])->witness &&
-                cohort_contender(cohort, result->ends[1])->witness;
+        slow +=
+            result->retest_gbs < cohort->level.slow_gbs && cohort_between_witnesses(cohort, result);
     }
     return cohort->scattered && (cohort->tiered || slow >= FEWEST_SLOW_PAIRS);
 }
